@@ -1,3 +1,4 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { json } from 'node:stream/consumers';
@@ -497,4 +498,24 @@ test('a write whose reply is lost is an error, and is not sent twice', async () 
   await expect(connect(proxy.kubeconfig).create(manifest)).rejects.toThrow(ConnectionError);
   expect(proxy.requests({ write: true })).toHaveLength(1);
   expect(await api.tryGet(manifest)).toBeDefined();
+});
+
+test('no verb and no refusal costs a new connection', async () => {
+  const client = admin();
+  const useEveryVerb = async () => {
+    const object = await client.update(await client.create(configMap(fresh())));
+    await client.patch(refOf(object), { data: { a: 'b' } });
+    await client.list(CONFIG_MAP);
+    await failureOf(client.update(object));
+    await client.delete(refOf(object));
+    await client.delete(refOf(object));
+    await client.find(refOf(object));
+  };
+  let connections = 0;
+  const count = () => connections++;
+  subscribe('undici:client:connected', count);
+  onTestFinished(() => void unsubscribe('undici:client:connected', count));
+  for (let round = 0; round < 10; round++) await useEveryVerb();
+  // A socket is free again only a turn after its reply, so requests in a row take two in turns.
+  expect(connections).toBeOneOf([1, 2]);
 });

@@ -80,10 +80,12 @@ export class Transport {
       accept: request.accept ?? 'application/json',
       'content-type': body === null ? undefined : (request.contentType ?? 'application/json'),
     };
+    const path = this.#prefix + request.path;
     try {
       const reply = await exchange(
         dispatcher,
-        { origin: this.#origin, path: this.#prefix + request.path, method, headers, body },
+        // Without `reset`, undici closes the connection after each DELETE that has a body.
+        { origin: this.#origin, path, method, headers, body, reset: false },
         { clock, deadlineMs, signal, beforeSend, sink },
       );
       onRequest?.(String(reply.code), method, this.#host);

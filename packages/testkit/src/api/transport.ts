@@ -63,6 +63,8 @@ export class Transport {
       method,
       path: path + queryString(options.query),
       body: options.body === undefined ? undefined : JSON.stringify(options.body),
+      // Without it, undici closes the connection after each DELETE that has a body.
+      reset: false,
       headers: {
         authorization: `Bearer ${this.#token}`,
         'content-type': 'application/json',
