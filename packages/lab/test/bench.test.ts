@@ -11,8 +11,8 @@ describe.skipIf(process.platform !== 'linux' || missing('kube-controller-manager
   () => {
     // It shows that each work runs and reaches its end state. No figure is held to its target.
     test.concurrent.each([
-      [['labels', 'memory', 'collect', 'members', 'idle'], 12],
-      [['admission', 'scale'], 16],
+      [['labels', 'memory', 'collect', 'members', 'idle'], 18],
+      [['admission', 'scale'], 19],
     ])(
       'of %j gives %i figures, as a table, JSON and a chart',
       { timeout: TIMEOUT_MS },

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { fileURLToPath } from 'node:url';
 import {
   Client,
   createLogger,
@@ -10,20 +11,22 @@ import {
   type Watch,
 } from '@trueup/core';
 import {
+  Child,
   installApp,
   startApp,
   startCluster,
+  until,
   waitForReady,
   type App,
   type AppName,
-  type Child,
   type Cluster,
   type ClusterOptions,
   type Manifest,
   type Policy,
 } from '@trueup/testkit';
 import { POLICY_API } from '../cases/case.ts';
-import { untilIdle } from './process-usage.ts';
+import { cpuSeconds, timed, untilIdle } from './process-usage.ts';
+import type { Usage } from './race.ts';
 
 export const NAMESPACE = 'bench';
 /** For both sides. It is also the apps' default. */
@@ -97,6 +100,26 @@ export class Stage implements AsyncDisposable {
       [controller],
       [`--${workersFlag}=${WORKERS}`, '--kube-api-qps=5000', '--kube-api-burst=5000'],
     );
+  }
+
+  /** A program of `bare/`, on Node's defaults and with no library. */
+  async startBare(name: 'collect' | 'labels' | 'watch', args: readonly string[]): Promise<Child> {
+    const { url, ca, token } = this.cluster.user('admin');
+    const program = fileURLToPath(new URL(`bare/${name}.ts`, import.meta.url));
+    const caFile = this.cluster.scratch.write('ca.pem', ca);
+    const child = new Child(process.execPath, [program, url, caFile, token, ...args]);
+    await until(`${program} is ready`, () => child.stdout.includes('ready'), {
+      signal: child.gone,
+    });
+    return child;
+  }
+
+  /** As `timed`, with what the API server used meanwhile. */
+  async time(pid: number, work: () => Promise<unknown>): Promise<Usage> {
+    const server = this.cluster.apiServer.process.pid;
+    const before = cpuSeconds(server);
+    const usage = await timed(pid, work);
+    return { ...usage, serverCpu: cpuSeconds(server) - before };
   }
 
   async observe(kind: KindRef, fields: readonly FieldPath[] = LABELS): Promise<Watch> {

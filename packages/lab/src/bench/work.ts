@@ -33,13 +33,17 @@ export async function inTurns<Name extends string, Sample>(
     Sample[]
   >;
   for (let round = 0; round < run.rounds; round++) {
-    const first = round % names.length;
-    for (const name of [...names.slice(first), ...names.slice(0, first)]) {
+    for (const name of rotated(names, round)) {
       run.progress(`round ${round + 1} of ${run.rounds}: ${name}`);
       samples[name].push(await contenders[name](round));
     }
   }
   return samples;
+}
+
+export function rotated<T>(items: readonly T[], steps: number): T[] {
+  const first = steps % items.length;
+  return [...items.slice(first), ...items.slice(0, first)];
 }
 
 export const range = (count: number): number[] =>

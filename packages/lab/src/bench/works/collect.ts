@@ -4,9 +4,10 @@ import { eventually, inParallel } from '@trueup/testkit';
 import { POLICY_API } from '../../cases/case.ts';
 import { Arrivals } from '../arrivals.ts';
 import { CONFIG_MAP, named } from '../objects.ts';
-import { timed, untilIdle } from '../process-usage.ts';
-import { policyOf, Stage, WORKERS } from '../stage.ts';
-import { column, inTurns, range, type Work } from '../work.ts';
+import { untilIdle } from '../process-usage.ts';
+import { raceMeasures } from '../race.ts';
+import { NAMESPACE, policyOf, Stage, WORKERS } from '../stage.ts';
+import { inTurns, range, type Work } from '../work.ts';
 
 const PEER = 'garbage-collector-controller';
 const BACKING = { apiVersion: 'v1', kind: 'Secret' };
@@ -53,7 +54,7 @@ export const collectWork: Work = {
     const turn = async (pid: number, backings: readonly KubeObject[]) => {
       await drop(backings.slice(0, 1));
       await untilIdle(pid);
-      const sample = await timed(pid, () => drop(backings.slice(1)));
+      const sample = await stage.time(pid, () => drop(backings.slice(1)));
       await stage.expectCount(CONFIG_MAP, 1, () => true);
       return sample;
     };
@@ -65,7 +66,7 @@ export const collectWork: Work = {
         'each record needs a receipt',
       );
     };
-    const { ours, peer } = await inTurns(run, {
+    const samples = await inTurns(run, {
       async ours(round) {
         const backings = await arrange(`ours${round}`);
         const sample = await stage.withApp('snapshot-gc', policy, (app) => turn(app.pid, backings));
@@ -77,19 +78,15 @@ export const collectWork: Work = {
         await using process = await stage.startPeer(PEER, 'concurrent-gc-syncs');
         return await turn(process.pid, backings);
       },
-    });
-    const compared = (key: 'wall' | 'cpu') => ({
-      ours: column(ours, key),
-      against: { name: PEER, samples: column(peer, key) },
-    });
-    return [
-      {
-        title: `${count} records collected: wall time`,
-        unit: 's',
-        atMost: 1.25,
-        ...compared('wall'),
+      async bare(round) {
+        const backings = await arrange(`bare${round}`);
+        await using loop = await stage.startBare('collect', [NAMESPACE, `${WORKERS}`]);
+        const sample = await turn(loop.pid, backings);
+        await expectReceipts(`bare${round}`);
+        return sample;
       },
-      { title: `${count} records collected: CPU`, unit: 's', ...compared('cpu') },
-    ];
+    });
+    const title = `${count} records collected`;
+    return raceMeasures({ title, peerName: PEER, samples, atMost: { wall: 1.25 } });
   },
 };

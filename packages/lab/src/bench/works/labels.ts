@@ -2,8 +2,9 @@ import { refOf, type KubeObject } from '@trueup/core';
 import { inParallel, until } from '@trueup/testkit';
 import { Arrivals } from '../arrivals.ts';
 import { named } from '../objects.ts';
-import { timed, untilIdle } from '../process-usage.ts';
-import { PATIENCE, policyOf, Stage, WORKERS } from '../stage.ts';
+import { untilIdle } from '../process-usage.ts';
+import { raceMeasures } from '../race.ts';
+import { NAMESPACE, PATIENCE, policyOf, Stage, WORKERS } from '../stage.ts';
 import { percentile } from '../statistics.ts';
 import { column, inTurns, range, type Work } from '../work.ts';
 
@@ -52,11 +53,15 @@ export const labelsWork: Work = {
         (object) => object?.metadata.labels?.round === round,
       );
     };
-    const turn = async (pid: number, tag: string) => {
+    const relabelAll = async (pid: number, tag: string) => {
       await relabel(services.slice(0, 1), `${tag}-awake`);
       await untilIdle(pid);
-      const burst = await timed(pid, () => relabel(services, tag));
+      const usage = await stage.time(pid, () => relabel(services, tag));
       await stage.expectCount(ENDPOINTS, count, ({ metadata }) => metadata.labels?.round === tag);
+      return usage;
+    };
+    const turn = async (pid: number, tag: string) => {
+      const burst = await relabelAll(pid, tag);
       await untilIdle(pid);
       const latencies: number[] = [];
       for (const service of services.slice(0, singles)) {
@@ -71,27 +76,28 @@ export const labelsWork: Work = {
       );
       return { ...burst, p99: percentile(latencies, 99) };
     };
-    const { ours, peer } = await inTurns(run, {
+    const samples = await inTurns(run, {
       ours: (round) =>
         stage.withApp('metadata-sync', policy, (app) => turn(app.pid, `ours-${round}`)),
       async peer(round) {
         await using process = await startPeer();
         return await turn(process.pid, `peer-${round}`);
       },
-    });
-    const compared = (key: 'wall' | 'cpu' | 'p99') => ({
-      ours: column(ours, key),
-      against: { name: PEER, samples: column(peer, key) },
-    });
-    return [
-      {
-        title: `Labels of ${count} Services: wall time`,
-        unit: 's',
-        atMost: 1.1,
-        ...compared('wall'),
+      async bare(round) {
+        await using loop = await stage.startBare('labels', [NAMESPACE, `${count}`, `${WORKERS}`]);
+        return { ...(await relabelAll(loop.pid, `bare-${round}`)), p99: NaN };
       },
-      { title: `Labels of ${count} Services: CPU`, unit: 's', atMost: 1.75, ...compared('cpu') },
-      { title: `${singles} single changes: p99`, unit: 'ms', atMost: 1.5, ...compared('p99') },
+    });
+    const title = `Labels of ${count} Services`;
+    return [
+      ...raceMeasures({ title, peerName: PEER, samples, atMost: { wall: 1.1, cpu: 1.75 } }),
+      {
+        title: `${singles} single changes: p99`,
+        unit: 'ms',
+        atMost: 1.5,
+        ours: column(samples.ours, 'p99'),
+        against: { name: PEER, samples: column(samples.peer, 'p99') },
+      },
     ];
   },
 };

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import { fileURLToPath } from 'node:url';
 import { refOf, type KubeObject, type Watch } from '@trueup/core';
-import { Child, crd, eventually, inParallel, until } from '@trueup/testkit';
+import { crd, eventually, inParallel, type Child } from '@trueup/testkit';
 import { DEMO_API, POLICY_API } from '../../cases/case.ts';
 import { CONFIG_MAP, named, nameOf } from '../objects.ts';
 import { cpuSeconds, untilIdle } from '../process-usage.ts';
@@ -36,21 +35,13 @@ export async function createFamilies(
   });
 }
 
-async function startBareWatch({ cluster, client }: Stage): Promise<Child> {
-  const { url, ca, token } = cluster.user('admin');
-  const { metadata } = await client.create({
+async function startBareWatch(stage: Stage): Promise<Child> {
+  const { metadata } = await stage.client.create({
     ...CONFIG_MAP,
     metadata: { namespace: NAMESPACE, generateName: 'mark-' },
   });
-  const watch = `${url}/api/v1/namespaces/${NAMESPACE}/configmaps?watch=true&resourceVersion=${metadata.resourceVersion}`;
-  const child = new Child(process.execPath, [
-    fileURLToPath(new URL('../bare-watch.ts', import.meta.url)),
-    watch,
-    cluster.scratch.write('ca.pem', ca),
-    token,
-  ]);
-  await until('the bare watch is open', () => child.stdout.includes('watching'));
-  return child;
+  const collection = `/api/v1/namespaces/${NAMESPACE}/configmaps`;
+  return stage.startBare('watch', [collection, metadata.resourceVersion]);
 }
 
 /** Counts the changes to each object. */
