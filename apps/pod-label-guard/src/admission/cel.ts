@@ -9,23 +9,18 @@ const literal = (value: string | readonly string[]): string => JSON.stringify(va
 const oldValue = (map: KeyMap, key: string): string => `oldObject.metadata.?${map}[?${key}]`;
 const newValue = (map: KeyMap, key: string): string => `object.metadata.?${map}[?${key}]`;
 
-/** All hold only for a write that breaks the rule, so no other write reaches a mechanism. */
+/**
+ * Holds only for a write that breaks the rule, so no other write reaches a mechanism. It is one
+ * condition because the server evaluates every one, while `&&` ends most writes at the first term.
+ */
 export function matchConditions(rule: Rule): { name: string; expression: string }[] {
+  const changesPin = pinnedMaps(rule).map((map) => overKeys(rule, map, 'exists'));
+  const wasGuarded = ['!has(oldObject.metadata.deletionTimestamp)', ...selects(rule.selector)];
   const probe = `${newValue('annotations', literal(PROBE_ANNOTATION))}.orValue(${literal(rule.id)})`;
-  const guarded = ['!has(oldObject.metadata.deletionTimestamp)', ...selects(rule.selector)];
-  return [
-    {
-      name: 'changes-a-pinned-key',
-      expression: pinnedMaps(rule)
-        .map((map) => overKeys(rule, map, 'exists'))
-        .join(' || '),
-    },
-    { name: 'pod-was-guarded', expression: guarded.join(' && ') },
-    {
-      name: 'not-the-guard-itself',
-      expression: `request.userInfo.username != ${literal(rule.exempt)} || (request.?dryRun.orValue(false) && ${probe} == ${literal(rule.id)})`,
-    },
-  ];
+  const isProbe = `request.?dryRun.orValue(false) && ${probe} == ${literal(rule.id)}`;
+  const isJudged = `request.userInfo.username != ${literal(rule.exempt)} || (${isProbe})`;
+  const terms = [`(${changesPin.join(' || ')})`, ...wasGuarded, `(${isJudged})`];
+  return [{ name: 'changes-a-pinned-key', expression: terms.join(' && ') }];
 }
 
 /** A JSON patch that puts the old values back, also into a map that the write removed. */
