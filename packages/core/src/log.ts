@@ -1,12 +1,21 @@
-import { destination, pino, stdTimeFunctions, type Logger } from 'pino';
+import { destination, pino, stdTimeFunctions, type DestinationStream, type Logger } from 'pino';
+import type { Clock } from './clock.ts';
 
 export type { Logger };
 
 export const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
-/** JSON lines on standard error, which leaves standard output to a command's result. */
-export function createLogger(level: LogLevel = 'info'): Logger {
+/** The most of a burst's log that a SIGKILL can take with it. */
+const GATHER_MS = 50;
+
+/** It leaves standard output to a command's result. */
+export function standardError(): DestinationStream {
+  return destination({ fd: 2, sync: true });
+}
+
+/** JSON lines, by default each written to standard error before the call returns. */
+export function createLogger(level: LogLevel = 'info', stream = standardError()): Logger {
   return pino(
     {
       level,
@@ -14,6 +23,36 @@ export function createLogger(level: LogLevel = 'info'): Logger {
       timestamp: stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },
-    destination({ fd: 2, sync: true }),
+    stream,
   );
+}
+
+/** Writes a lone line at once and a burst's lines together, since each write wakes the log's reader. */
+export class GatheredLines implements DestinationStream {
+  readonly #stream: DestinationStream;
+  readonly #clock: Clock;
+  #writtenAt = -Infinity;
+  #waiting = '';
+  #cancel: (() => void) | undefined;
+
+  constructor(stream: DestinationStream, clock: Clock) {
+    this.#stream = stream;
+    this.#clock = clock;
+  }
+
+  write(line: string): void {
+    this.#waiting += line;
+    const leftMs = this.#writtenAt + GATHER_MS - this.#clock.now();
+    if (leftMs <= 0) this.flush();
+    else this.#cancel ??= this.#clock.after(leftMs, () => this.flush());
+  }
+
+  flush(): void {
+    this.#cancel?.();
+    this.#cancel = undefined;
+    if (this.#waiting === '') return;
+    this.#stream.write(this.#waiting);
+    this.#waiting = '';
+    this.#writtenAt = this.#clock.now();
+  }
 }

@@ -5,7 +5,7 @@ import { settlesWithin, systemClock } from '../clock.ts';
 import { Failure } from '../errors.ts';
 import { Informers } from '../informer/informers.ts';
 import { Election } from '../leader/election.ts';
-import { createLogger } from '../log.ts';
+import { createLogger, GatheredLines, standardError } from '../log.ts';
 import { RuntimeMetrics } from '../metrics/runtime-metrics.ts';
 import { LivePolicies, PolicyManager } from '../policy/manager.ts';
 import { WatchSet } from '../policy/watch-set.ts';
@@ -61,6 +61,8 @@ export async function runApp<Spec extends CommonSpec>(
     shared.informers.close();
     probes.close().closeAllConnections();
     await root.close();
+    // So that an error which ends the process is its last line.
+    shared.log.flush();
   }
 }
 
@@ -90,7 +92,9 @@ async function lead<Spec extends CommonSpec>(
 function assemble<Spec extends CommonSpec>(definition: AppDefinition<Spec>, flags: Flags) {
   const { name, version } = definition;
   const clock = systemClock;
-  const log = createLogger(flags.logLevel);
+  const lines = new GatheredLines(standardError(), clock);
+  process.once('exit', () => lines.flush());
+  const log = createLogger(flags.logLevel, lines);
   const life = new AbortController();
   const metrics = new RuntimeMetrics(definition, clock);
   const root = Client.connect(loadEndpoint(flags), {
