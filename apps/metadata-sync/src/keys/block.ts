@@ -29,10 +29,11 @@ export function readBlock(
   object: unknown,
   path: FieldPath,
   keepsAnnotation: (key: string) => boolean,
+  toLedger = readLedger,
 ): Block {
   const block = fieldAt(object, path);
   const all = entriesOf(fieldAt(block, ['annotations']));
-  const ledgers = all.flatMap(([key, text]) => readLedger(key, text) ?? []);
+  const ledgers = all.flatMap(([key, text]) => toLedger(key, text) ?? []);
   const listed = new Set(ledgers.flatMap((ledger) => ledger.annotations));
   const isKept = (key: string): boolean => listed.has(key) || keepsAnnotation(key);
   return {

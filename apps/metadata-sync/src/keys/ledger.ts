@@ -19,9 +19,13 @@ export function ledgerKey(policy: string): string {
   return LEDGER_PREFIX + policy;
 }
 
+export function isLedgerKey(key: string): boolean {
+  return key.startsWith(LEDGER_PREFIX);
+}
+
 /** Undefined if the annotation is not a ledger. */
 export function readLedger(key: string, text: string): Ledger | undefined {
-  if (!key.startsWith(LEDGER_PREFIX)) return undefined;
+  if (!isLedgerKey(key)) return undefined;
   const owned = parseKeys(text);
   return {
     policy: key.slice(LEDGER_PREFIX.length),

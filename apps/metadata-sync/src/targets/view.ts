@@ -8,6 +8,7 @@ import {
   type OwnerReference,
 } from '@trueup/core';
 import { readBlock, type Block } from '../keys/block.ts';
+import { isLedgerKey, readLedger, type Ledger } from '../keys/ledger.ts';
 import type { KeyRules } from '../keys/rules.ts';
 import type { BlockPath } from '../plan.ts';
 import { OWN_METADATA, type TargetSpec } from '../policy.ts';
@@ -29,20 +30,16 @@ export interface Target extends KubeObject {
 export function targetDerivation(paths: readonly BlockPath[], rules: KeyRules): Derivation {
   const keeps = (key: string): boolean => rules.mayWrite({ section: 'annotations', key });
   // Each part has its own pool, so that targets that differ in one still share the others.
-  const shareLedgers = pool<Block['ledgers']>();
-  const shareBlocks = pool<Derived['blocks']>();
-  const shareOwner = pool<OwnerReference>();
-  const blockAt = (object: KubeObject, { steps }: BlockPath): Block => {
-    const block = readBlock(object, steps, keeps);
-    return { ...block, ledgers: shareLedgers(block.ledgers) };
-  };
+  const toLedger = sharingLedgerReader();
+  const shareBlocks = valuePool<Derived['blocks']>();
+  const shareOwner = valuePool<OwnerReference>();
   return {
     id: `blocks ${paths.map(({ text }) => text).join()} ${rules.annotationsId}`,
     needsBody: paths.some(({ text }) => text !== OWN_METADATA),
     compute(object): Derived {
       const owner = object.metadata.ownerReferences?.find(({ controller }) => controller);
       return {
-        blocks: shareBlocks(paths.map((path) => blockAt(object, path))),
+        blocks: shareBlocks(paths.map(({ steps }) => readBlock(object, steps, keeps, toLedger))),
         controller: owner && shareOwner(owner),
       };
     },
@@ -64,15 +61,27 @@ export function fieldsReadBy(entries: readonly TargetSpec[]): FieldPath[] {
   ]);
 }
 
-/** Gives one copy for equal values that arrive close together, as those of a workload's pods do. */
-function pool<T extends object>(): (value: T) => T {
+/** Gives one copy for equal texts that arrive close together, as those of a workload's pods do. */
+function pool<T>(): (text: string, make: () => T) => T {
   const recent = new Map<string, T>();
-  return (value) => {
-    const text = JSON.stringify(value);
+  return (text, make) => {
     const known = recent.get(text);
-    if (known || text.length > LONGEST_SHARED) return known ?? value;
+    if (known) return known;
+    const value = make();
     if (recent.size >= MOST_SHARED) recent.clear();
-    recent.set(text, value);
+    if (text.length <= LONGEST_SHARED) recent.set(text, value);
     return value;
   };
+}
+
+function valuePool<T>(): (value: T) => T {
+  const share = pool<T>();
+  return (value) => share(JSON.stringify(value), () => value);
+}
+
+/** Most targets of a policy hold the same ledger, which is then parsed once. */
+function sharingLedgerReader(): typeof readLedger {
+  const share = pool<Ledger | undefined>();
+  return (key, text) =>
+    isLedgerKey(key) ? share(`${key} ${text}`, () => readLedger(key, text)) : undefined;
 }
