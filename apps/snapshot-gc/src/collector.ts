@@ -89,9 +89,17 @@ export class Collector {
 
   /** Takes one step towards deleting what is due. Gives the time of the next. */
   async #collect(decision: Decision<Entry>, attempt: Attempt): Promise<number> {
-    const { context, rules } = this.#tools;
     if (decision.free.length === 0) this.#setback = undefined;
-    if (await this.#sweep(attempt)) return context.clock.now();
+    const sweep = await this.#sweep(attempt);
+    if (!sweep) return this.#check(decision);
+    // The server takes long over a full receipt, and the next check only reads.
+    await Promise.all([sweep.settled(), this.#check(this.decide())]);
+    return this.#tools.context.clock.now();
+  }
+
+  /** Starts the live check of what is due. Gives the time at which more will be. */
+  async #check(decision: Decision<Entry>): Promise<number> {
+    const { context, rules } = this.#tools;
     const now = context.clock.now();
     const earliest = Math.max(decision.settlesAt, this.#pausedUntil);
     const due: Entry[] = [];
@@ -107,12 +115,12 @@ export class Collector {
     return Math.min(wakeAt, this.#prover.retryAt);
   }
 
-  /** Deletes what the last check has proven. Gives false if that is nothing. */
-  async #sweep({ log }: Attempt): Promise<boolean> {
+  /** Deletes what the last check has proven. Gives undefined if that is nothing. */
+  async #sweep({ log }: Attempt): Promise<Sweep | undefined> {
     const { context, census } = this.#tools;
     const { clock, signal } = context;
     const proofs = this.#prover.take().filter((proof) => stillHolds(proof, clock.now()));
-    if (proofs.length === 0) return false;
+    if (proofs.length === 0) return undefined;
     const { recalled } = this.store.read();
     const approved = new Set(recalled.type === 'sound' ? recalled.memory.approved : []);
     const sweep = new Sweep(this.#tools, {
@@ -135,7 +143,7 @@ export class Collector {
       this.#pausedUntil = clock.now() + backoffMs(SETBACK_BACKOFF, this.#setback.failures);
       if (!signal.aborted) log.warn({ cause: setbackProblem(error).message }, 'cannot delete');
     }
-    return true;
+    return sweep;
   }
 
   #outcome(afterMs: number): Outcome {

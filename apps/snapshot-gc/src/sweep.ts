@@ -1,4 +1,4 @@
-// From proofs to deletions: read each record live, write the receipt, delete, settle the receipt.
+// From proofs to deletions: read each record whole, write the receipt, delete, settle the receipt.
 import {
   ApiError,
   counted,
@@ -52,12 +52,14 @@ export interface SweepOptions {
 export class Sweep {
   readonly #tools: Tools;
   readonly #options: SweepOptions;
+  readonly #closing: Promise<void>[] = [];
 
   constructor(tools: Tools, options: SweepOptions) {
     this.#tools = tools;
     this.#options = options;
   }
 
+  /** Ends with the last delete. `settled` must follow, whether it throws or not. */
   async run(proofs: readonly Proof[]): Promise<void> {
     if (!(await this.#isNamespaceSelected())) {
       for (const { entry } of proofs) this.#postpone(entry, CATCH_UP_MS);
@@ -72,6 +74,11 @@ export class Sweep {
       else this.#postpone(proof.entry, CATCH_UP_MS);
     });
     for (const batch of packed(candidates)) await this.#deleteAll(batch);
+  }
+
+  /** Resolves once the receipts say what happened. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#closing);
   }
 
   /** By a list, since a selection has no right to `get` Namespaces. */
@@ -93,10 +100,16 @@ export class Sweep {
     return answer;
   }
 
-  /** The whole record, if it still says all that it was judged on. */
+  /**
+   * The whole record, if it still says all that it was judged on. The server's cache may answer,
+   * since the delete names the version that is read here and fails on any other.
+   */
   async #read(entry: Entry): Promise<KubeObject | undefined> {
     const { census, context } = this.#tools;
-    const live = await context.client.find(refOf(entry.record), { signal: context.signal });
+    const live = await context.client.find(refOf(entry.record), {
+      notOlderThan: entry.record.metadata.resourceVersion,
+      signal: context.signal,
+    });
     if (live?.metadata.uid !== entry.record.metadata.uid) census.markDeleted(entry);
     else if (isSameContent(census.records.watch.project(live), entry.record)) return live;
     return undefined;
@@ -139,11 +152,8 @@ export class Sweep {
         this.#delete(one, fates, receipt.name),
       );
     } finally {
-      await receipts.close(
-        receipt,
-        fates,
-        batch.map(({ proof }) => proof.entry),
-      );
+      const entries = batch.map(({ proof }) => proof.entry);
+      this.#closing.push(receipts.close(receipt, fates, entries));
       const count = [...fates.values()].filter((fate) => fate === 'Deleted').length;
       const message = `Deleted ${counted(count, 'record')}; see DeletionReceipt ${receipt.name}`;
       if (count > 0) context.event({ type: 'Normal', reason: 'Deleted', message });

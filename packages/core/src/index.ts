@@ -33,6 +33,7 @@ export {
 export {
   isNotFound,
   type CallOptions,
+  type GetOptions,
   type ListOptions,
   type Page,
   type Reader,

@@ -331,6 +331,15 @@ describe('not found', () => {
   });
 });
 
+test('a read that is not older than a version shows that write, or fails', async () => {
+  const client = admin();
+  const ref = refOf(await client.create(configMap(fresh())));
+  const notOlderThan = (await client.patch(ref, { data: { a: 'b' } })).metadata.resourceVersion;
+  expect(await client.find(ref, { notOlderThan })).toMatchObject({ data: { a: 'b' } });
+  const error = await failureOf(client.find(ref, { notOlderThan: `${notOlderThan}000` }));
+  expect(error.message).toMatch(/Too large resource version/);
+});
+
 describe('discovery', () => {
   test('asks once for a group version, however many wait', async () => {
     await using proxy = await startProxy({ cluster, user: 'user-1' });

@@ -25,6 +25,14 @@ export interface CallOptions {
   readonly deadlineMs?: number | undefined;
 }
 
+export interface GetOptions extends CallOptions {
+  /**
+   * Any state from this resourceVersion on will do, which the server's own cache gives with no
+   * read of etcd. Default: the latest.
+   */
+  readonly notOlderThan?: string | undefined;
+}
+
 export interface ListOptions extends CallOptions {
   /** Default: all namespaces. */
   readonly namespace?: string | undefined;
@@ -56,17 +64,14 @@ export class Reader {
   }
 
   /** Throws an ApiError with code 404 if the object is missing. */
-  async get(ref: ObjectRef, options: CallOptions = {}): Promise<KubeObject> {
+  async get(ref: ObjectRef, options: GetOptions = {}): Promise<KubeObject> {
     const resource = await this.discovery.resolve(ref);
-    return this.sendForObject(
-      resource,
-      { method: 'GET', path: objectPath(resource, ref) },
-      options,
-    );
+    const path = objectPath(resource, ref) + query({ resourceVersion: options.notOlderThan });
+    return this.sendForObject(resource, { method: 'GET', path }, options);
   }
 
   /** Undefined only if the server says that this very object is not found. Any other 404 throws. */
-  async find(ref: ObjectRef, options: CallOptions = {}): Promise<KubeObject | undefined> {
+  async find(ref: ObjectRef, options: GetOptions = {}): Promise<KubeObject | undefined> {
     try {
       return await this.get(ref, options);
     } catch (error) {
