@@ -323,6 +323,19 @@ describe.concurrent('examples', () => {
   });
 });
 
+test('a policy too long for one match condition is enforced', async () => {
+  const { cluster } = rigs.plain;
+  const prefix = Array(4).fill('k'.repeat(60)).join('.');
+  const keys = Array.from({ length: 64 }, (_, index) => `${prefix}/${'n'.repeat(60)}${index}`);
+  const matchLabels = Object.fromEntries(keys.map((key) => [key, 'v']));
+  const subject = await cluster.api.create(guardedPod('long', 'long', matchLabels));
+  const pins = { labels: keys, annotations: keys, allowLateSet: true };
+  const guard = policy('long', { ...pins, pods: { selector: { matchLabels } } });
+  await enforced(cluster, await cluster.api.create(guard));
+  const { metadata } = await setLabels(cluster, subject, { [keys[63]]: 'other' });
+  expect(metadata.labels[keys[63]]).toBe('v');
+});
+
 test.concurrent.each(['modern', 'plain'])(
   'on the %s cluster nothing is written at rest, nor after a restart',
   async (on) => {

@@ -9,9 +9,12 @@ const literal = (value: string | readonly string[]): string => JSON.stringify(va
 const oldValue = (map: KeyMap, key: string): string => `oldObject.metadata.?${map}[?${key}]`;
 const newValue = (map: KeyMap, key: string): string => `object.metadata.?${map}[?${key}]`;
 
+/** The API server compiles no longer expression. */
+const LONGEST_EXPRESSION = 100_000;
+
 /**
- * Holds only for a write that breaks the rule, so no other write reaches a mechanism. It is one
- * condition because the server evaluates every one, while `&&` ends most writes at the first term.
+ * They hold only for a write that breaks the rule, so no other write reaches a mechanism. They are
+ * joined where they fit: the server evaluates every condition, but `&&` ends most writes early.
  */
 export function matchConditions(rule: Rule): { name: string; expression: string }[] {
   const changesPin = pinnedMaps(rule).map((map) => overKeys(rule, map, 'exists'));
@@ -19,8 +22,14 @@ export function matchConditions(rule: Rule): { name: string; expression: string 
   const probe = `${newValue('annotations', literal(PROBE_ANNOTATION))}.orValue(${literal(rule.id)})`;
   const isProbe = `request.?dryRun.orValue(false) && ${probe} == ${literal(rule.id)}`;
   const isJudged = `request.userInfo.username != ${literal(rule.exempt)} || (${isProbe})`;
-  const terms = [`(${changesPin.join(' || ')})`, ...wasGuarded, `(${isJudged})`];
-  return [{ name: 'changes-a-pinned-key', expression: terms.join(' && ') }];
+  const first = { name: 'changes-a-pinned-key', expression: changesPin.join(' || ') };
+  const conditions = [
+    first,
+    { name: 'pod-was-guarded', expression: wasGuarded.join(' && ') },
+    { name: 'not-the-guard-itself', expression: isJudged },
+  ];
+  const expression = conditions.map((one) => `(${one.expression})`).join(' && ');
+  return expression.length <= LONGEST_EXPRESSION ? [{ ...first, expression }] : conditions;
 }
 
 /** A JSON patch that puts the old values back, also into a map that the write removed. */
