@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { VirtualClock } from '../test/support/virtual-clock.ts';
-import { GatheredLines } from './log.ts';
+import { createLogger, GatheredLines } from './log.ts';
 
 function setUp() {
   const clock = new VirtualClock();
@@ -20,10 +20,19 @@ test('a lone line is written at once, and those that follow it within 50 ms toge
   expect(writes).toEqual(['a\n', 'b\nc\n', 'd\n']);
 });
 
-test('a flush writes what waits, once', () => {
+test.each(['warn', 'error', 'fatal'])('a line at %s does not wait, or overtake', (level) => {
+  const { writes, lines } = setUp();
+  const log = createLogger('info', lines);
+  log.info('a');
+  log.info('b');
+  log[level]('c');
+  expect(writes.join('').match(/"msg":"."/g)).toEqual(['"msg":"a"', '"msg":"b"', '"msg":"c"']);
+});
+
+test("a logger's flush writes what waits, once, and calls back", async () => {
   const { clock, writes, lines } = setUp();
   for (const line of ['a\n', 'b\n']) lines.write(line);
-  lines.flush();
+  await new Promise((done) => createLogger('info', lines).flush(done));
   expect(writes).toEqual(['a\n', 'b\n']);
   lines.flush();
   clock.advance(1000);

@@ -6,8 +6,9 @@ export type { Logger };
 export const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
-/** The most of a burst's log that a SIGKILL can take with it. */
 const GATHER_MS = 50;
+/** These may explain a crash, which takes waiting lines with it. */
+const URGENT = /^\{"level":"(warn|error|fatal)"/;
 
 /** It leaves standard output to a command's result. */
 export function standardError(): DestinationStream {
@@ -43,16 +44,19 @@ export class GatheredLines implements DestinationStream {
   write(line: string): void {
     this.#waiting += line;
     const leftMs = this.#writtenAt + GATHER_MS - this.#clock.now();
-    if (leftMs <= 0) this.flush();
+    if (leftMs <= 0 || URGENT.test(line)) this.flush();
     else this.#cancel ??= this.#clock.after(leftMs, () => this.flush());
   }
 
-  flush(): void {
+  /** pino passes on the callback of a logger's `flush`. */
+  flush(done?: () => void): void {
     this.#cancel?.();
     this.#cancel = undefined;
-    if (this.#waiting === '') return;
-    this.#stream.write(this.#waiting);
-    this.#waiting = '';
-    this.#writtenAt = this.#clock.now();
+    if (this.#waiting !== '') {
+      this.#stream.write(this.#waiting);
+      this.#waiting = '';
+      this.#writtenAt = this.#clock.now();
+    }
+    done?.();
   }
 }
