@@ -92,7 +92,8 @@ export class Collector {
     if (decision.free.length === 0) this.#setback = undefined;
     const sweep = await this.#sweep(attempt);
     if (!sweep) return this.#check(decision);
-    // The server takes long over a full receipt, and the next check only reads.
+    // The server takes long over a full receipt, so the next check runs meanwhile. It only reads,
+    // and its proofs wait for the next reconcile, which stores a decision of its own first.
     await Promise.all([sweep.settled(), this.#check(this.decide())]);
     return this.#tools.context.clock.now();
   }

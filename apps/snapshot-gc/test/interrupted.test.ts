@@ -4,6 +4,7 @@ import {
   missing,
   startApp,
   startProxy,
+  until,
   waitForNotReady,
 } from '@trueup/testkit';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -75,6 +76,36 @@ describe.skipIf(missing('upstream', 'policies'))('between the check and the dele
     await eventually(() => expect(rule.hits[0].serverStatus).toBe(201));
     await eventually(async () => expect(await site.stored(RECEIPT)).toEqual([]));
     expect(proxy.requests(deletesIn(site.name))).toEqual([]);
+  });
+
+  test.concurrent('a file that returns while the receipt before it settles keeps its record', async () => {
+    const site = await Site.create(world, 'overlap', ['a', 'b', 'c']);
+    const gauge = (name, labels) =>
+      app.metric(`trueup_snapshot_gc_${name}`, { policy: site.name, ...labels });
+    const makeNextDue = async () => {
+      await site.removeFiles('b');
+      await eventually(async () => expect(await gauge('records', { state: 'orphaned' })).toBe(2));
+      const due = (await gauge('oldest_orphan_age_seconds')) + 1.5;
+      await until('b is due', async () => (await gauge('oldest_orphan_age_seconds')) > due);
+    };
+    const returnOnceChecked = async () => {
+      const check = { verb: 'get', name: site.file('b').name };
+      const { audit } = world.downstream;
+      await until('b is checked', async () => (await audit.requests('user-1', check)).length > 0);
+      await site.addFiles(['b']);
+      await eventually(async () => expect(await gauge('records', { state: 'present' })).toBe(2));
+    };
+    const settling = { verb: 'patch', where: ({ name }) => name.startsWith(site.name) };
+    proxy.on(deletesIn(site.name), faults.before(makeNextDue), { times: 1 });
+    const rule = proxy.on(
+      { ...settling, resource: 'deletionreceipts' },
+      faults.before(returnOnceChecked),
+      { times: 1 },
+    );
+    await site.removeFiles('a');
+    await eventually(() => expect(rule.hits[0].serverStatus).toBe(200));
+    await site.outlastControl();
+    expect(await site.names()).toEqual(['b', 'c']);
   });
 
   test.concurrent('if the receipt cannot be written, nothing is deleted', async () => {
