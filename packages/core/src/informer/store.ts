@@ -39,10 +39,11 @@ export class Store {
   }
 
   /** Takes a write's response ahead of its echo, unless the watch has already passed it. */
-  accept(object: KubeObject): void {
-    const key = keyOf(object);
-    const version = object.metadata.resourceVersion;
+  accept(response: KubeObject, project = (object: KubeObject): KubeObject => object): void {
+    const key = keyOf(response);
+    const version = response.metadata.resourceVersion;
     if ((compareVersions(version, this.#ahead.get(key) ?? this.progress) ?? 0) <= 0) return;
+    const object = project(response);
     this.#ahead.set(key, version);
     this.put(key, object);
   }

@@ -130,7 +130,9 @@ export class Watch<T extends KubeObject = KubeObject> {
    * The object must match the watch's selectors, and be whole unless the watch is `metadataOnly`.
    */
   accept(response: KubeObject): void {
-    this.#informer.shardOf(keyOf(response))?.store.accept(this.project(response));
+    this.#informer
+      .shardOf(keyOf(response))
+      ?.store.accept(response, (object) => this.project(object));
   }
 
   /** Resolves once the watch is synced or failing, or its signal aborts. */
