@@ -16,8 +16,6 @@ import type { PlannedBlock } from './planner.ts';
 import type { Target } from './view.ts';
 
 const PRUNED = 'pruned';
-const DROPPED =
-  'the API server accepted the write but did not keep it; a schema or an admission rule drops it';
 
 /** What became of a plan. */
 export interface Delivery {
@@ -100,10 +98,8 @@ export class Writer {
     const { writes } = this.#context;
     const { target, written, blocked } = delivery;
     written.push({ block, dropped });
-    if (dropped.length > 0) {
-      const intent = refusalIntent(target, block, dropped);
-      blocked.push(writes.block(intent, 'NotPersisted', `${block.path.text}: ${DROPPED}`));
-    }
+    if (dropped.length > 0)
+      blocked.push(writes.dropped(refusalIntent(target, block, dropped), block.path.text));
     if (dropped.length === block.edits.length) return;
     const result = writes.wrote(fightIntent(target, block));
     if (result.type === 'written' && result.contested) blocked.push(result.contested);

@@ -70,12 +70,7 @@ export class WriteGuard {
     const blocked = await this.check(intent);
     if (blocked) return blocked;
     try {
-      if (await write()) return this.wrote(intent);
-      return this.block(
-        intent,
-        'NotPersisted',
-        'the API server accepted the write but did not keep it; a schema or an admission rule drops it',
-      );
+      return (await write()) ? this.wrote(intent) : this.dropped(intent);
     } catch (error) {
       if (!isRefusal(error)) throw error;
       return this.refused(intent, error);
@@ -115,6 +110,17 @@ export class WriteGuard {
   /** Records that the server said no. */
   refused(intent: Intent, error: ApiError): Blocked {
     return this.block(intent, 'Refused', error.message);
+  }
+
+  /** Records that the server said yes and kept nothing. `where` starts the message. */
+  dropped(intent: Intent, where?: string): Blocked {
+    const message =
+      'the API server accepted the write but did not keep it; a schema or an admission rule drops it';
+    return this.block(
+      intent,
+      'NotPersisted',
+      where === undefined ? message : `${where}: ${message}`,
+    );
   }
 
   /** Records that this goal cannot be reached, under a reason of the caller's. */
