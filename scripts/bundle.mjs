@@ -6,14 +6,14 @@ import { build } from 'esbuild';
 
 /** @type {unknown} */
 const manifest = JSON.parse(await readFile('package.json', 'utf8'));
-const favoursSpeed =
-  /** @type {{ bundle?: { favours?: string } }} */ (manifest).bundle?.favours === 'speed';
+const favoursMemory =
+  /** @type {{ bundle?: { favours?: string } }} */ (manifest).bundle?.favours === 'memory';
 
 /** Set by the bundle itself, so that they hold for a plain `node dist/main.js`. */
 const V8_FLAGS = [
-  // A small young generation, and a heap that grows slowly. An app that writes much pays too much
-  // CPU for V8's own frugal mode, and says so in its package.json.
-  favoursSpeed ? '--heap-growing-percent=30' : '--optimize-for-size',
+  // A small young generation, and a heap that grows slowly. V8's own frugal mode costs a busy app
+  // a fifth more CPU, so only one that writes little asks for it, in its package.json.
+  favoursMemory ? '--optimize-for-size' : '--heap-growing-percent=20',
   '--semi-space-growth-factor=1',
   // The optimising compiler would take tens of MiB for undici's HTTP parser, and keep them.
   '--no-wasm-tier-up',
