@@ -1,11 +1,14 @@
 import { settlesWithin, systemClock, type KubeObject, type Watch } from '@trueup/core';
-import { PATIENCE } from './stage.ts';
+import { PATIENCE } from './work.ts';
 
 /** Tells the moment at which awaited changes have all been seen, with no polling. */
 export class Arrivals {
   #listener: ((after: KubeObject | undefined) => void) | undefined;
+  readonly #crash: Promise<never>;
 
-  constructor(watch: Watch) {
+  /** `crash` ends a wait early. */
+  constructor(watch: Watch, crash: Promise<never>) {
+    this.#crash = crash;
     watch.onChange((_key, _before, after) => this.#listener?.(after));
   }
 
@@ -18,10 +21,8 @@ export class Arrivals {
     const all = Promise.withResolvers<void>();
     let left = count;
     this.#listener = (object) => (holds(object) && --left === 0 ? all.resolve() : undefined);
-    if (
-      !(await settlesWithin(systemClock, PATIENCE.timeoutMs, Promise.all([cause(), all.promise])))
-    ) {
+    const outcome = Promise.race([Promise.all([cause(), all.promise]), this.#crash]);
+    if (!(await settlesWithin(systemClock, PATIENCE.timeoutMs, outcome)))
       throw new Error(`${left} of ${count} changes never came`);
-    }
   }
 }

@@ -60,6 +60,7 @@ const machine = {
   node: process.version,
 };
 const figures: Figure[] = [];
+const failed: string[] = [];
 for (const work of WORKS.filter(({ name }) => only?.includes(name) ?? true)) {
   const progress = (line: string): void =>
     console.error(`[${Math.round(process.uptime())} s] ${work.name}: ${line}`);
@@ -70,15 +71,16 @@ for (const work of WORKS.filter(({ name }) => only?.includes(name) ?? true)) {
   } catch (error) {
     // A missed target is a result. Only a wrong end state fails the run, and the other works go on.
     progress(`FAILED: ${error instanceof Error ? error.message : String(error)}`);
+    failed.push(work.name);
     process.exitCode = 1;
   }
 }
 
-const report = `${JSON.stringify({ version: 1, machine, rounds, shrink: Number(shrink), figures }, null, 2)}\n`;
+const report = `${JSON.stringify({ version: 1, machine, rounds, shrink: Number(shrink), figures, failed }, null, 2)}\n`;
 if (json === '-') process.stdout.write(report);
 else
   process.stdout.write(
     `\n${toTable(figures)}\nMedians of ${rounds}, with the least and the most. ${machine.cores} cores of ${machine.cpu}, Node ${machine.node}.\n`,
   );
 if (json && json !== '-') writeFileSync(json, report);
-if (chart) writeFileSync(chart, toChart(figures));
+if (chart && failed.length === 0) writeFileSync(chart, toChart(figures));

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const IDLE_WINDOW_MS = 500;
+const MOST_IDLE_WINDOWS = 600;
 const IDLE_CPU_SECONDS = 0.02;
 
 /** Summed over threads from the scheduler's nanoseconds. Neither Node nor Go ends its threads. */
@@ -19,12 +20,12 @@ export const residentMiB = (pid: number): number => statusMiB(pid, 'VmRSS');
 
 /** Waits until a process has all but stopped using the CPU. */
 export async function untilIdle(pid: number): Promise<void> {
-  for (
-    let before = -Infinity;
-    cpuSeconds(pid) - before > IDLE_CPU_SECONDS;
-    await sleep(IDLE_WINDOW_MS)
-  )
-    before = cpuSeconds(pid);
+  for (let left = MOST_IDLE_WINDOWS; left > 0; left--) {
+    const before = cpuSeconds(pid);
+    await sleep(IDLE_WINDOW_MS);
+    if (cpuSeconds(pid) - before <= IDLE_CPU_SECONDS) return;
+  }
+  throw new Error(`the process ${pid} never came to rest`);
 }
 
 /** The wall time of `work`, and the CPU that the process used meanwhile, in seconds. */

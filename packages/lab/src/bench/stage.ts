@@ -23,16 +23,17 @@ import {
   type ClusterOptions,
   type Manifest,
   type Policy,
+  type PolicyStatus,
 } from '@trueup/testkit';
 import { POLICY_API } from '../cases/case.ts';
+import { Arrivals } from './arrivals.ts';
 import { cpuSeconds, timed, untilIdle } from './process-usage.ts';
 import type { Usage } from './race.ts';
+import { PATIENCE } from './work.ts';
 
 export const NAMESPACE = 'bench';
 /** For both sides. It is also the apps' default. */
 export const WORKERS = 16;
-/** Only a broken run takes this long. */
-export const PATIENCE = { timeoutMs: 15 * 60_000 };
 export const LABELS: FieldPath[] = [['metadata', 'labels']];
 
 export const policyOf = (kind: string, spec: object): Manifest => ({
@@ -48,9 +49,11 @@ export class Stage implements AsyncDisposable {
   readonly client: Client;
   readonly #informers: Informers;
   readonly #life = new AbortController();
+  readonly #crash = Promise.withResolvers<never>();
 
   private constructor(cluster: Cluster) {
     this.cluster = cluster;
+    this.crash.catch(() => undefined);
     this.client = Client.connect(loadEndpoint({ kubeconfig: cluster.kubeconfig }), {
       fieldManager: 'bench',
     });
@@ -70,9 +73,15 @@ export class Stage implements AsyncDisposable {
     return new Stage(cluster);
   }
 
+  /** Rejects, with its last output, when a contender fails. */
+  get crash(): Promise<never> {
+    return this.#crash.promise;
+  }
+
   /** A fresh process of the built bundle, with every default left as it is. */
-  startApp(name: AppName): Promise<App> {
-    return startApp(name, { cluster: this.cluster, args: [`--concurrency=${WORKERS}`] });
+  async startApp(name: AppName): Promise<App> {
+    const args = [`--concurrency=${WORKERS}`];
+    return this.#supervise(await startApp(name, { cluster: this.cluster, args }));
   }
 
   /** Runs `use` on a fresh process once the policy is Ready and the process is idle, then deletes the policy. */
@@ -89,17 +98,22 @@ export class Stage implements AsyncDisposable {
 
   /** Creates a policy and waits until its first pass is done with no problem. */
   async enact(policy: Manifest): Promise<Policy> {
-    const ready = await waitForReady(this.cluster, await this.cluster.api.create(policy), PATIENCE);
+    // Heard from a watch, since a poll's interval would pad the short runs.
+    const policies = await this.observe(policy, [['status', 'conditions']]);
+    await new Arrivals(policies, this.crash).after(
+      () => this.cluster.api.create(policy),
+      1,
+      isReady,
+    );
+    const ready = await waitForReady(this.cluster, policy, PATIENCE);
     assert.deepEqual(ready.status?.problems ?? [], []);
     return ready;
   }
 
   /** One of kube-controller-manager's controllers, with no rate limit to speak of. */
-  startPeer(controller: string, workersFlag: string): Promise<Child> {
-    return this.cluster.startControllers(
-      [controller],
-      [`--${workersFlag}=${WORKERS}`, '--kube-api-qps=5000', '--kube-api-burst=5000'],
-    );
+  async startPeer(controller: string, workersFlag: string): Promise<Child> {
+    const flags = [`--${workersFlag}=${WORKERS}`, '--kube-api-qps=5000', '--kube-api-burst=5000'];
+    return this.#supervise(await this.cluster.startControllers([controller], flags));
   }
 
   /** A program of `bare/`, on Node's defaults and with no library. */
@@ -111,7 +125,7 @@ export class Stage implements AsyncDisposable {
     await until(`${program} is ready`, () => child.stdout.includes('ready'), {
       signal: child.gone,
     });
-    return child;
+    return this.#supervise(child);
   }
 
   /** As `timed`, with what the API server used meanwhile. */
@@ -122,8 +136,11 @@ export class Stage implements AsyncDisposable {
     return { ...usage, serverCpu: cpuSeconds(server) - before };
   }
 
-  async observe(kind: KindRef, fields: readonly FieldPath[] = LABELS): Promise<Watch> {
-    const watch = this.#informers.watch({ ...kind, fields }, this.#life.signal);
+  async observe(
+    { apiVersion, kind }: KindRef,
+    fields: readonly FieldPath[] = LABELS,
+  ): Promise<Watch> {
+    const watch = this.#informers.watch({ apiVersion, kind, fields }, this.#life.signal);
     assert.equal((await watch.settled()).type, 'synced');
     return watch;
   }
@@ -146,4 +163,17 @@ export class Stage implements AsyncDisposable {
     await this.client.close();
     await this.cluster.stop();
   }
+
+  /** The benchmark itself ends a process with SIGKILL, or with a SIGTERM that leads to code 0. */
+  #supervise<C extends Child>(child: C): C {
+    void child.exited.then(({ code, signal }) => {
+      if (code !== 0 && signal !== 'SIGKILL') this.#crash.reject(child.gone.reason);
+    });
+    return child;
+  }
+}
+
+function isReady(policy: KubeObject | undefined): boolean {
+  const { conditions = [] } = (policy?.status ?? {}) as PolicyStatus;
+  return conditions.some(({ type, status }) => type === 'Ready' && status === 'True');
 }

@@ -1,6 +1,6 @@
 import type { Figure, Spread } from './statistics.ts';
 
-const HEADINGS = ['Work', 'Ours', 'Against', 'Theirs', 'Ratio', 'Target', 'Result'];
+const HEADINGS = ['Work', 'Measured', 'Against', 'Theirs', 'Ratio', 'Target', 'Result'];
 
 /** Three significant digits. */
 export const rounded = (value: number): string => String(Number(value.toPrecision(3)));

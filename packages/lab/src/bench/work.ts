@@ -1,3 +1,6 @@
+/** Only a broken run takes this long. */
+export const PATIENCE = { timeoutMs: 15 * 60_000 };
+
 /** One figure, with a sample for each round. */
 export interface Measure {
   readonly title: string;

@@ -1,4 +1,5 @@
-// The watches and the requests that snapshot-gc makes in the collect work, with none of its rules.
+// A floor for the collect work: snapshot-gc's three requests a record and its receipts. It has none
+// of the app's rules, and so makes none of its few other requests for each batch.
 import { caller, ownArguments, watch, type Meta } from './wire.ts';
 
 const BATCH_SIZE = 200;
@@ -32,16 +33,11 @@ async function collect(names: readonly string[]): Promise<void> {
   const receipt = { apiVersion: 'trueup.dev/v1alpha1', kind: 'DeletionReceipt', metadata, spec };
   await call('POST', RECEIPTS, { body: receipt, status: 201 });
   await Promise.all(
-    records.map(
-      ({
-        manifest: {
-          metadata: { name, uid, resourceVersion },
-        },
-      }) => {
-        const body = { preconditions: { uid, resourceVersion }, propagationPolicy: 'Background' };
-        return call('DELETE', `${home}/configmaps/${name}`, { body });
-      },
-    ),
+    records.map(({ manifest }) => {
+      const { name, uid, resourceVersion } = manifest.metadata;
+      const body = { preconditions: { uid, resourceVersion }, propagationPolicy: 'Background' };
+      return call('DELETE', `${home}/configmaps/${name}`, { body });
+    }),
   );
   const outcomes = Object.fromEntries(records.map(({ record }) => [record.uid, 'Deleted']));
   const status = { deleted: records.length, outcomes };

@@ -3,7 +3,7 @@ import { isRefusal, refOf, type NewObject, type UidRef } from '@trueup/core';
 import { until, waitForCondition } from '@trueup/testkit';
 import { named, twoContainerPod } from '../objects.ts';
 import { untilIdle } from '../process-usage.ts';
-import { policyOf, Stage } from '../stage.ts';
+import { NAMESPACE, policyOf, Stage } from '../stage.ts';
 import { median } from '../statistics.ts';
 import { column, range, rotated, type Measure, type Run, type Work } from '../work.ts';
 
@@ -94,6 +94,10 @@ async function playRound(run: Run, mechanism: Mechanism, sites: readonly Site[])
     const { status } = await waitForCondition(guarded.stage.cluster, policy, { type: 'Enforcing' });
     assert.equal(status?.mechanism, mechanism.name);
     const copies = await copyBare(mechanism, guarded, bare);
+    await using _watch = await bare.stage.startBare('watch', [
+      `/api/v1/namespaces/${NAMESPACE}/pods`,
+      '',
+    ]);
     await until('each rule is in force', isAsMeant);
     await Promise.all(sites.map(({ stage }) => untilIdle(stage.cluster.apiServer.process.pid)));
     for (const turn of range(run.size(500) / WRITES_A_TURN))
@@ -125,13 +129,18 @@ async function measureOne(run: Run, mechanism: Mechanism): Promise<Measure[]> {
       ours: column(samples, 'guarded'),
       against,
     },
-    { title: `${title}: a bare rule`, unit: 'ms', ours: column(samples, 'bare'), against },
+    {
+      title: `${title}: a bare rule and watch`,
+      unit: 'ms',
+      ours: column(samples, 'bare'),
+      against,
+    },
   ];
 }
 
 /**
  * What the guard costs a write that changes no pinned key. Three control planes take writes in
- * turns: one guarded, one with a bare rule and one with none. Their roles rotate.
+ * turns: one guarded, one with a bare rule and a bare watch, and one with neither. Their roles rotate.
  */
 export const admissionWork: Work = {
   name: 'admission',

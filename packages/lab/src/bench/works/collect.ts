@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { refOf, type KubeObject } from '@trueup/core';
+import { refOf, type KubeObject, type UidRef } from '@trueup/core';
 import { eventually, inParallel } from '@trueup/testkit';
 import { POLICY_API } from '../../cases/case.ts';
 import { Arrivals } from '../arrivals.ts';
@@ -12,6 +12,11 @@ import { inTurns, range, type Work } from '../work.ts';
 const PEER = 'garbage-collector-controller';
 const BACKING = { apiVersion: 'v1', kind: 'Secret' };
 const RECEIPT = { apiVersion: POLICY_API, kind: 'DeletionReceipt' };
+
+interface Receipt extends KubeObject {
+  readonly spec: { readonly records: readonly { readonly record: UidRef }[] };
+  readonly status?: { readonly outcomes: Readonly<Record<string, string>> };
+}
 
 const policy = policyOf('SnapshotGC', {
   records: CONFIG_MAP,
@@ -41,7 +46,7 @@ export const collectWork: Work = {
     };
     // With every record orphaned, no brake setting would let them go.
     await createPair('stays', 0);
-    const arrivals = new Arrivals(await stage.observe(CONFIG_MAP, []));
+    const arrivals = new Arrivals(await stage.observe(CONFIG_MAP, []), stage.crash);
     const drop = (backings: readonly KubeObject[]): Promise<void> =>
       arrivals.after(
         () => inParallel(backings, (one) => client.delete(refOf(one)), WORKERS),
@@ -59,18 +64,19 @@ export const collectWork: Work = {
       return sample;
     };
     const expectReceipts = async (stem: string): Promise<void> => {
-      const text = JSON.stringify(await client.list(RECEIPT));
-      assert.equal(
-        new Set(text.match(new RegExp(`${stem}-\\d{5}`, 'g'))).size,
-        count + 1,
-        'each record needs a receipt',
+      const deleted = ((await client.list(RECEIPT)) as Receipt[]).flatMap(({ spec, status }) =>
+        spec.records.filter(
+          ({ record }) =>
+            record.name.startsWith(`${stem}-`) && status?.outcomes[record.uid] === 'Deleted',
+        ),
       );
+      assert.equal(deleted.length, count + 1, 'each record needs one receipt that says Deleted');
     };
     const samples = await inTurns(run, {
       async ours(round) {
         const backings = await arrange(`ours${round}`);
         const sample = await stage.withApp('snapshot-gc', policy, (app) => turn(app.pid, backings));
-        await eventually(() => expectReceipts(`ours${round}`));
+        await expectReceipts(`ours${round}`);
         return sample;
       },
       async peer(round) {
@@ -82,7 +88,7 @@ export const collectWork: Work = {
         const backings = await arrange(`bare${round}`);
         await using loop = await stage.startBare('collect', [NAMESPACE, `${WORKERS}`]);
         const sample = await turn(loop.pid, backings);
-        await expectReceipts(`bare${round}`);
+        await eventually(() => expectReceipts(`bare${round}`));
         return sample;
       },
     });

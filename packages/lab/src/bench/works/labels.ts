@@ -4,9 +4,9 @@ import { Arrivals } from '../arrivals.ts';
 import { named } from '../objects.ts';
 import { untilIdle } from '../process-usage.ts';
 import { raceMeasures } from '../race.ts';
-import { NAMESPACE, PATIENCE, policyOf, Stage, WORKERS } from '../stage.ts';
+import { NAMESPACE, policyOf, Stage, WORKERS } from '../stage.ts';
 import { percentile } from '../statistics.ts';
-import { column, inTurns, range, type Work } from '../work.ts';
+import { column, inTurns, PATIENCE, range, type Work } from '../work.ts';
 
 const PEER = 'endpoints-controller';
 const SERVICE = { apiVersion: 'v1', kind: 'Service' };
@@ -39,7 +39,7 @@ export const labelsWork: Work = {
       await until('every Service has Endpoints', () => endpoints.size === count, PATIENCE);
     }
 
-    const arrivals = new Arrivals(endpoints);
+    const arrivals = new Arrivals(endpoints, stage.crash);
     const relabel = (some: readonly KubeObject[], round: string): Promise<void> => {
       const patch = (service: KubeObject) =>
         stage.client.patch(

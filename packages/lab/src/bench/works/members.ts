@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { refOf, type KubeObject, type Watch } from '@trueup/core';
+import { fieldAt, refOf, type KubeObject, type Watch } from '@trueup/core';
 import { crd, eventually, inParallel, type Child } from '@trueup/testkit';
 import { DEMO_API, POLICY_API } from '../../cases/case.ts';
 import { CONFIG_MAP, named, nameOf } from '../objects.ts';
@@ -44,6 +44,16 @@ async function startBareWatch(stage: Stage): Promise<Child> {
   return stage.startBare('watch', [collection, metadata.resourceVersion]);
 }
 
+/** What a parent or a report lists, each entry as the parent's name and the member's version. */
+function entriesOf(object: KubeObject): string[] {
+  const isReport = object.kind === REPORT.kind;
+  const parent = fieldAt(object, [isReport ? 'parent' : 'metadata', 'name']) as string;
+  const entries = fieldAt(isReport ? object : object.status, ['relatedObjects']) ?? [];
+  return (entries as { resourceVersion: string }[]).map(
+    (one) => `${parent} ${one.resourceVersion}`,
+  );
+}
+
 /** Counts the changes to each object. */
 function countWrites(watch: Watch): Map<string, number> {
   const counts = new Map<string, number>();
@@ -64,14 +74,11 @@ export const membersWork: Work = {
       countWrites(await stage.observe(PARENT, [])),
     ];
     const expectListed = async (changed: readonly KubeObject[]): Promise<void> => {
-      const entries = (await client.list(PARENT)).flatMap(
-        ({ status }) =>
-          (status as { relatedObjects: { resourceVersion: string }[] }).relatedObjects,
+      const wanted = changed.map(
+        ({ metadata }) => `${metadata.labels?.parent} ${metadata.resourceVersion}`,
       );
-      assert.deepEqual(
-        new Set(entries.map((entry) => entry.resourceVersion)),
-        new Set(changed.map(({ metadata }) => metadata.resourceVersion)),
-      );
+      for (const kind of [PARENT, REPORT])
+        assert.deepEqual(new Set((await client.list(kind)).flatMap(entriesOf)), new Set(wanted));
     };
 
     const { ours } = await inTurns(run, {
@@ -92,7 +99,7 @@ export const membersWork: Work = {
           const sample = {
             cpu: cpuSeconds(app.pid) - oursBefore,
             bareCpu: cpuSeconds(bare.pid) - bareBefore,
-            writes: writes.reduce((sum, counts) => sum + Math.max(...counts.values()), 0),
+            writes: writes.reduce((sum, counts) => sum + Math.max(0, ...counts.values()), 0),
           };
           await bare.stop();
           assert.match(bare.stdout, new RegExp(`events ${members.length}\n`));

@@ -1,8 +1,8 @@
 import { inParallel, ownerReference, until, type KubeObject } from '@trueup/testkit';
 import { named, POD, TWO_CONTAINERS, twoContainerPod } from '../objects.ts';
 import { peakMiB, untilIdle } from '../process-usage.ts';
-import { PATIENCE, policyOf, Stage } from '../stage.ts';
-import { inTurns, range, type Work } from '../work.ts';
+import { policyOf, Stage } from '../stage.ts';
+import { inTurns, PATIENCE, range, type Work } from '../work.ts';
 
 const PEER = 'deployment-controller';
 const DEPLOYMENT = { apiVersion: 'apps/v1', kind: 'Deployment' };

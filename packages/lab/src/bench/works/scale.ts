@@ -12,8 +12,8 @@ import {
 } from '@trueup/testkit';
 import { CONFIG_MAP, named, nameOf, POD } from '../objects.ts';
 import { peakMiB, timed, untilIdle } from '../process-usage.ts';
-import { NAMESPACE, PATIENCE, policyOf, Stage } from '../stage.ts';
-import { column, inTurns, range, type Measure, type Run, type Work } from '../work.ts';
+import { NAMESPACE, policyOf, Stage } from '../stage.ts';
+import { column, inTurns, PATIENCE, range, type Measure, type Run, type Work } from '../work.ts';
 import { createFamilies, MEMBERS_EACH, membersPolicy } from './members.ts';
 
 const SOURCE = { apiVersion: 'v1', kind: 'Namespace', name: NAMESPACE };
@@ -80,7 +80,10 @@ async function timeLiveChange(
   await until('the first pass has begun', () => isSynced(0), PATIENCE);
   const startedAt = performance.now();
   await api.patch(item(count - 1), { metadata: { labels: { round: null, touched: round } } });
-  while (!(await isSynced(count - 1))) await sleep(POLL_MS);
+  while (!(await isSynced(count - 1))) {
+    assert.ok(performance.now() - startedAt < PATIENCE.timeoutMs, 'the change was never repaired');
+    await sleep(POLL_MS);
+  }
   return (performance.now() - startedAt) / 1000;
 }
 
@@ -92,10 +95,12 @@ async function firstPass(stage: Stage, name: AppName, count: number, round: stri
   await using app: App = await stage.startApp(name);
   await untilIdle(app.pid);
   let status: PolicyStatus | undefined;
-  const live = syncs ? timeLiveChange(stage, count, round) : undefined;
-  const usage = await timed(app.pid, async () => ({ status } = await stage.enact(policy)));
+  const [live, usage] = await Promise.all([
+    syncs ? timeLiveChange(stage, count, round) : NaN,
+    timed(app.pid, async () => ({ status } = await stage.enact(policy))),
+  ]);
   await untilIdle(app.pid);
-  const sample = { ...usage, peak: peakMiB(app.pid), live: (await live) ?? NaN };
+  const sample = { ...usage, peak: peakMiB(app.pid), live };
   assert.equal(status?.[counted], count, `status.${counted} is wrong`);
   if (syncs)
     await stage.expectCount(CONFIG_MAP, count, ({ metadata }) => metadata.labels?.round === round);
