@@ -9,7 +9,7 @@ import {
   type LabelSelector,
   type StringMap,
 } from '@trueup/core';
-import { readLedger, type Ledger, type OwnedKeys } from './ledger.ts';
+import { readLedgers, type Ledger, type OwnedKeys } from './ledger.ts';
 import { SECTIONS, type Section } from './section.ts';
 
 export interface Block {
@@ -29,11 +29,11 @@ export function readBlock(
   object: unknown,
   path: FieldPath,
   keepsAnnotation: (key: string) => boolean,
-  toLedger = readLedger,
+  toLedgers = readLedgers,
 ): Block {
   const block = fieldAt(object, path);
   const all = entriesOf(fieldAt(block, ['annotations']));
-  const ledgers = all.flatMap(([key, text]) => toLedger(key, text) ?? []);
+  const ledgers = toLedgers(all);
   const listed = new Set(ledgers.flatMap((ledger) => ledger.annotations));
   const isKept = (key: string): boolean => listed.has(key) || keepsAnnotation(key);
   return {

@@ -35,6 +35,10 @@ export function readLedger(key: string, text: string): Ledger | undefined {
   };
 }
 
+export function readLedgers(annotations: readonly [string, string][]): readonly Ledger[] {
+  return annotations.flatMap(([key, text]) => readLedger(key, text) ?? []);
+}
+
 /** Undefined for a ledger that would be empty, since that one is removed. */
 export function formatLedger({ labels, annotations }: OwnedKeys): string | undefined {
   if (labels.length + annotations.length === 0) return undefined;

@@ -8,7 +8,7 @@ import {
   type OwnerReference,
 } from '@trueup/core';
 import { readBlock, type Block } from '../keys/block.ts';
-import { isLedgerKey, readLedger, type Ledger } from '../keys/ledger.ts';
+import { isLedgerKey, readLedgers, type Ledger } from '../keys/ledger.ts';
 import type { KeyRules } from '../keys/rules.ts';
 import type { BlockPath } from '../plan.ts';
 import { OWN_METADATA, type TargetSpec } from '../policy.ts';
@@ -30,7 +30,7 @@ export interface Target extends KubeObject {
 export function targetDerivation(paths: readonly BlockPath[], rules: KeyRules): Derivation {
   const keeps = (key: string): boolean => rules.mayWrite({ section: 'annotations', key });
   // Each part has its own pool, so that targets that differ in one still share the others.
-  const toLedger = sharingLedgerReader();
+  const toLedgers = sharingLedgerReader();
   const shareBlocks = valuePool<Derived['blocks']>();
   const shareOwner = valuePool<OwnerReference>();
   return {
@@ -39,7 +39,7 @@ export function targetDerivation(paths: readonly BlockPath[], rules: KeyRules): 
     compute(object): Derived {
       const owner = object.metadata.ownerReferences?.find(({ controller }) => controller);
       return {
-        blocks: shareBlocks(paths.map(({ steps }) => readBlock(object, steps, keeps, toLedger))),
+        blocks: shareBlocks(paths.map(({ steps }) => readBlock(object, steps, keeps, toLedgers))),
         controller: owner && shareOwner(owner),
       };
     },
@@ -79,9 +79,11 @@ function valuePool<T>(): (value: T) => T {
   return (value) => share(JSON.stringify(value), () => value);
 }
 
-/** Most targets of a policy hold the same ledger, which is then parsed once. */
-function sharingLedgerReader(): typeof readLedger {
-  const share = pool<Ledger | undefined>();
-  return (key, text) =>
-    isLedgerKey(key) ? share(`${key} ${text}`, () => readLedger(key, text)) : undefined;
+/** Most targets of a policy hold the same ledgers, which are then parsed once. */
+function sharingLedgerReader(): typeof readLedgers {
+  const share = pool<readonly Ledger[]>();
+  return (annotations) => {
+    const own = annotations.filter(([key]) => isLedgerKey(key));
+    return share(JSON.stringify(own), () => readLedgers(own));
+  };
 }
