@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { fileURLToPath } from 'node:url';
 import {
   Client,
   createLogger,
@@ -11,11 +10,8 @@ import {
   type Watch,
 } from '@trueup/core';
 import {
-  Child,
   installApp,
-  startApp,
   startCluster,
-  until,
   waitForReady,
   type App,
   type AppName,
@@ -27,13 +23,12 @@ import {
 } from '@trueup/testkit';
 import { POLICY_API } from '../cases/case.ts';
 import { Arrivals } from './arrivals.ts';
+import { Contenders } from './contenders.ts';
 import { cpuSeconds, timed, untilIdle } from './process-usage.ts';
 import type { Usage } from './race.ts';
 import { PATIENCE } from './work.ts';
 
 export const NAMESPACE = 'bench';
-/** For both sides. It is also the apps' default. */
-export const WORKERS = 16;
 export const LABELS: FieldPath[] = [['metadata', 'labels']];
 
 export const policyOf = (kind: string, spec: object): Manifest => ({
@@ -47,13 +42,13 @@ export const policyOf = (kind: string, spec: object): Manifest => ({
 export class Stage implements AsyncDisposable {
   readonly cluster: Cluster;
   readonly client: Client;
+  readonly contenders: Contenders;
   readonly #informers: Informers;
   readonly #life = new AbortController();
-  readonly #crash = Promise.withResolvers<never>();
 
   private constructor(cluster: Cluster) {
     this.cluster = cluster;
-    this.crash.catch(() => undefined);
+    this.contenders = new Contenders(cluster);
     this.client = Client.connect(loadEndpoint({ kubeconfig: cluster.kubeconfig }), {
       fieldManager: 'bench',
     });
@@ -73,20 +68,9 @@ export class Stage implements AsyncDisposable {
     return new Stage(cluster);
   }
 
-  /** Rejects, with its last output, when a contender fails. */
-  get crash(): Promise<never> {
-    return this.#crash.promise;
-  }
-
-  /** A fresh process of the built bundle, with every default left as it is. */
-  async startApp(name: AppName): Promise<App> {
-    const args = [`--concurrency=${WORKERS}`];
-    return this.#supervise(await startApp(name, { cluster: this.cluster, args }));
-  }
-
   /** Runs `use` on a fresh process once the policy is Ready and the process is idle, then deletes the policy. */
   async withApp<T>(name: AppName, policy: Manifest, use: (app: App) => Promise<T>): Promise<T> {
-    await using app = await this.startApp(name);
+    await using app = await this.contenders.startApp(name);
     await this.enact(policy);
     await untilIdle(app.pid);
     const result = await use(app);
@@ -100,7 +84,7 @@ export class Stage implements AsyncDisposable {
   async enact(policy: Manifest): Promise<Policy> {
     // Heard from a watch, since a poll's interval would pad the short runs.
     const policies = await this.observe(policy, [['status', 'conditions']]);
-    await new Arrivals(policies, this.crash).after(
+    await new Arrivals(policies, this.contenders.crash).after(
       () => this.cluster.api.create(policy),
       1,
       isReady,
@@ -108,24 +92,6 @@ export class Stage implements AsyncDisposable {
     const ready = await waitForReady(this.cluster, policy, PATIENCE);
     assert.deepEqual(ready.status?.problems ?? [], []);
     return ready;
-  }
-
-  /** One of kube-controller-manager's controllers, with no rate limit to speak of. */
-  async startPeer(controller: string, workersFlag: string): Promise<Child> {
-    const flags = [`--${workersFlag}=${WORKERS}`, '--kube-api-qps=5000', '--kube-api-burst=5000'];
-    return this.#supervise(await this.cluster.startControllers([controller], flags));
-  }
-
-  /** A program of `bare/`, on Node's defaults and with no library. */
-  async startBare(name: 'collect' | 'labels' | 'watch', args: readonly string[]): Promise<Child> {
-    const { url, ca, token } = this.cluster.user('admin');
-    const program = fileURLToPath(new URL(`bare/${name}.ts`, import.meta.url));
-    const caFile = this.cluster.scratch.write('ca.pem', ca);
-    const child = new Child(process.execPath, [program, url, caFile, token, ...args]);
-    await until(`${program} is ready`, () => child.stdout.includes('ready'), {
-      signal: child.gone,
-    });
-    return this.#supervise(child);
   }
 
   /** As `timed`, with what the API server used meanwhile. */
@@ -162,14 +128,6 @@ export class Stage implements AsyncDisposable {
     this.#informers.close();
     await this.client.close();
     await this.cluster.stop();
-  }
-
-  /** The benchmark itself ends a process with SIGKILL, or with a SIGTERM that leads to code 0. */
-  #supervise<C extends Child>(child: C): C {
-    void child.exited.then(({ code, signal }) => {
-      if (code !== 0 && signal !== 'SIGKILL') this.#crash.reject(child.gone.reason);
-    });
-    return child;
   }
 }
 

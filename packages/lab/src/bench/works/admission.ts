@@ -94,7 +94,7 @@ async function playRound(run: Run, mechanism: Mechanism, sites: readonly Site[])
     const { status } = await waitForCondition(guarded.stage.cluster, policy, { type: 'Enforcing' });
     assert.equal(status?.mechanism, mechanism.name);
     const copies = await copyBare(mechanism, guarded, bare);
-    await using _watch = await bare.stage.startBare('watch', [
+    await using _watch = await bare.stage.contenders.startBare('watch', [
       `/api/v1/namespaces/${NAMESPACE}/pods`,
       '',
     ]);

@@ -3,10 +3,11 @@ import { refOf, type KubeObject, type UidRef } from '@trueup/core';
 import { eventually, inParallel } from '@trueup/testkit';
 import { POLICY_API } from '../../cases/case.ts';
 import { Arrivals } from '../arrivals.ts';
+import { WORKERS } from '../contenders.ts';
 import { CONFIG_MAP, named } from '../objects.ts';
 import { untilIdle } from '../process-usage.ts';
 import { raceMeasures } from '../race.ts';
-import { NAMESPACE, policyOf, Stage, WORKERS } from '../stage.ts';
+import { NAMESPACE, policyOf, Stage } from '../stage.ts';
 import { inTurns, range, type Work } from '../work.ts';
 
 const PEER = 'garbage-collector-controller';
@@ -46,7 +47,7 @@ export const collectWork: Work = {
     };
     // With every record orphaned, no brake setting would let them go.
     await createPair('stays', 0);
-    const arrivals = new Arrivals(await stage.observe(CONFIG_MAP, []), stage.crash);
+    const arrivals = new Arrivals(await stage.observe(CONFIG_MAP, []), stage.contenders.crash);
     const drop = (backings: readonly KubeObject[]): Promise<void> =>
       arrivals.after(
         () => inParallel(backings, (one) => client.delete(refOf(one)), WORKERS),
@@ -81,12 +82,12 @@ export const collectWork: Work = {
       },
       async peer(round) {
         const backings = await arrange(`peer${round}`);
-        await using process = await stage.startPeer(PEER, 'concurrent-gc-syncs');
+        await using process = await stage.contenders.startPeer(PEER, 'concurrent-gc-syncs');
         return await turn(process.pid, backings);
       },
       async bare(round) {
         const backings = await arrange(`bare${round}`);
-        await using loop = await stage.startBare('collect', [NAMESPACE, `${WORKERS}`]);
+        await using loop = await stage.contenders.startBare('collect', [NAMESPACE, `${WORKERS}`]);
         const sample = await turn(loop.pid, backings);
         await eventually(() => expectReceipts(`bare${round}`));
         return sample;

@@ -18,7 +18,7 @@ export const idleWork: Work = {
     );
     const { ours } = await inTurns(run, {
       async ours() {
-        const apps = await Promise.all(APP_NAMES.map((name) => stage.startApp(name)));
+        const apps = await Promise.all(APP_NAMES.map((name) => stage.contenders.startApp(name)));
         await Promise.all(
           policies.map(async (policy) => waitForReady(cluster, await cluster.api.create(policy))),
         );

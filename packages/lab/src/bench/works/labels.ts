@@ -1,10 +1,11 @@
 import { refOf, type KubeObject } from '@trueup/core';
 import { inParallel, until } from '@trueup/testkit';
 import { Arrivals } from '../arrivals.ts';
+import { WORKERS } from '../contenders.ts';
 import { named } from '../objects.ts';
 import { untilIdle } from '../process-usage.ts';
 import { raceMeasures } from '../race.ts';
-import { NAMESPACE, policyOf, Stage, WORKERS } from '../stage.ts';
+import { NAMESPACE, policyOf, Stage } from '../stage.ts';
 import { percentile } from '../statistics.ts';
 import { column, inTurns, PATIENCE, range, type Work } from '../work.ts';
 
@@ -24,7 +25,7 @@ export const labelsWork: Work = {
   async measure(run) {
     const [count, singles] = [run.size(2000), run.size(500)];
     await using stage = await Stage.start(['metadata-sync']);
-    const startPeer = () => stage.startPeer(PEER, 'concurrent-endpoint-syncs');
+    const startPeer = () => stage.contenders.startPeer(PEER, 'concurrent-endpoint-syncs');
     const spec = { clusterIP: 'None', selector: { app: 'none' } };
     const services = await inParallel(range(count), (index) =>
       stage.client.create({
@@ -39,7 +40,7 @@ export const labelsWork: Work = {
       await until('every Service has Endpoints', () => endpoints.size === count, PATIENCE);
     }
 
-    const arrivals = new Arrivals(endpoints, stage.crash);
+    const arrivals = new Arrivals(endpoints, stage.contenders.crash);
     const relabel = (some: readonly KubeObject[], round: string): Promise<void> => {
       const patch = (service: KubeObject) =>
         stage.client.patch(
@@ -84,7 +85,11 @@ export const labelsWork: Work = {
         return await turn(process.pid, `peer-${round}`);
       },
       async bare(round) {
-        await using loop = await stage.startBare('labels', [NAMESPACE, `${count}`, `${WORKERS}`]);
+        await using loop = await stage.contenders.startBare('labels', [
+          NAMESPACE,
+          `${count}`,
+          `${WORKERS}`,
+        ]);
         return { ...(await relabelAll(loop.pid, `bare-${round}`)), p99: NaN };
       },
     });

@@ -2,9 +2,10 @@ import assert from 'node:assert/strict';
 import { fieldAt, refOf, type KubeObject, type Watch } from '@trueup/core';
 import { crd, eventually, inParallel, type Child } from '@trueup/testkit';
 import { DEMO_API, POLICY_API } from '../../cases/case.ts';
+import { WORKERS } from '../contenders.ts';
 import { CONFIG_MAP, named, nameOf } from '../objects.ts';
 import { cpuSeconds, untilIdle } from '../process-usage.ts';
-import { NAMESPACE, policyOf, Stage, WORKERS } from '../stage.ts';
+import { NAMESPACE, policyOf, Stage } from '../stage.ts';
 import { column, inTurns, range, type Work } from '../work.ts';
 
 export const PARENT = { apiVersion: DEMO_API, kind: 'Platform' };
@@ -41,7 +42,7 @@ async function startBareWatch(stage: Stage): Promise<Child> {
     metadata: { namespace: NAMESPACE, generateName: 'mark-' },
   });
   const collection = `/api/v1/namespaces/${NAMESPACE}/configmaps`;
-  return stage.startBare('watch', [collection, metadata.resourceVersion]);
+  return stage.contenders.startBare('watch', [collection, metadata.resourceVersion]);
 }
 
 /** What a parent or a report lists, each entry as the parent's name and the member's version. */

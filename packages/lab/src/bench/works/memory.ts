@@ -73,7 +73,7 @@ export const memoryWork: Work = {
         const changed = await inParallel(deployments, (one) =>
           api.patch(one, { spec: { revisionHistoryLimit: round } }),
         );
-        await using process = await stage.startPeer(PEER, 'concurrent-deployment-syncs');
+        await using process = await stage.contenders.startPeer(PEER, 'concurrent-deployment-syncs');
         const isSeen = async (one: KubeObject) =>
           ((await api.get(one)).status as { observedGeneration?: number }).observedGeneration ===
           one.metadata.generation;

@@ -92,7 +92,7 @@ async function firstPass(stage: Stage, name: AppName, count: number, round: stri
   const { api } = stage.cluster;
   const syncs = name === 'metadata-sync';
   if (syncs) await api.patch(SOURCE, { metadata: { labels: { round } } });
-  await using app: App = await stage.startApp(name);
+  await using app: App = await stage.contenders.startApp(name);
   await untilIdle(app.pid);
   let status: PolicyStatus | undefined;
   const [live, usage] = await Promise.all([
