@@ -10,6 +10,7 @@ import {
   type Watch,
 } from '@trueup/core';
 import {
+  conditionOf,
   installApp,
   startCluster,
   waitForReady,
@@ -19,7 +20,6 @@ import {
   type ClusterOptions,
   type Manifest,
   type Policy,
-  type PolicyStatus,
 } from '@trueup/testkit';
 import { POLICY_API } from '../cases/case.ts';
 import { Arrivals } from './arrivals.ts';
@@ -132,6 +132,5 @@ export class Stage implements AsyncDisposable {
 }
 
 function isReady(policy: KubeObject | undefined): boolean {
-  const { conditions = [] } = (policy?.status ?? {}) as PolicyStatus;
-  return conditions.some(({ type, status }) => type === 'Ready' && status === 'True');
+  return policy !== undefined && conditionOf(policy as Policy, 'Ready')?.status === 'True';
 }
