@@ -3,6 +3,8 @@ import { expect, test } from 'vitest';
 import { KeyIndex } from './key-index.ts';
 import { Store } from './store.ts';
 
+const WHOLE = { apply: (response) => response };
+
 const object = (version, uid = 'u') => ({
   apiVersion: 'v1',
   kind: 'Node',
@@ -57,7 +59,7 @@ test('however responses and events interleave, the cache never goes back and end
         };
         for (const pick of schedule) {
           const answered = pick === null ? undefined : events[pick % events.length];
-          if (answered?.act === 'write') store.accept(answered.made);
+          if (answered?.act === 'write') store.accept(answered.made, WHOLE);
           else untold.splice(0, 1).forEach(tell);
         }
         untold.forEach(tell);
@@ -78,7 +80,7 @@ test('a response is left out while a list is due, or if versions have no order',
     ['9', 'opaque'],
   ]) {
     const { store, changes } = setUp(progress);
-    store.accept(object(version));
+    store.accept(object(version), WHOLE);
     expect(changes).toEqual([]);
   }
 });

@@ -1,4 +1,5 @@
 import { compareVersions, keyOf, type KubeObject } from '../objects/object.ts';
+import type { Projection } from './projection.ts';
 
 /** An add has no `before` and a delete no `after`. The two never differ in UID. */
 export type ChangeListener<T = KubeObject> = (
@@ -39,11 +40,11 @@ export class Store {
   }
 
   /** Takes a write's response ahead of its echo, unless the watch has already passed it. */
-  accept(response: KubeObject, project = (object: KubeObject): KubeObject => object): void {
+  accept(response: KubeObject, projection: Pick<Projection, 'apply'>): void {
     const key = keyOf(response);
     const version = response.metadata.resourceVersion;
     if ((compareVersions(version, this.#ahead.get(key) ?? this.progress) ?? 0) <= 0) return;
-    const object = project(response);
+    const object = projection.apply(response);
     this.#ahead.set(key, version);
     this.put(key, object);
   }

@@ -130,9 +130,8 @@ export class Watch<T extends KubeObject = KubeObject> {
    * The object must match the watch's selectors, and be whole unless the watch is `metadataOnly`.
    */
   accept(response: KubeObject): void {
-    this.#informer
-      .shardOf(keyOf(response))
-      ?.store.accept(response, (object) => this.project(object));
+    const { projection } = this.#informer.options;
+    this.#informer.shardOf(keyOf(response))?.store.accept(response, projection);
   }
 
   /** Resolves once the watch is synced or failing, or its signal aborts. */
