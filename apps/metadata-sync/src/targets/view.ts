@@ -68,8 +68,9 @@ function pool<T>(): (text: string, make: () => T) => T {
     const known = recent.get(text);
     if (known) return known;
     const value = make();
+    if (text.length > LONGEST_SHARED) return value;
     if (recent.size >= MOST_SHARED) recent.clear();
-    if (text.length <= LONGEST_SHARED) recent.set(text, value);
+    recent.set(text, value);
     return value;
   };
 }
