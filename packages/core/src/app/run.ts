@@ -101,6 +101,7 @@ function assemble<Spec extends CommonSpec>(definition: AppDefinition<Spec>, flag
     fieldManager: name,
     userAgent: `${name}/${version}`,
     onRequest: metrics.onRequest,
+    onWarning: (warning) => log.warn({ warning }, 'the API server sent a warning'),
   });
   const identity = `${hostname()}_${crypto.randomUUID()}`;
   const election = flags.leaderElect

@@ -16,6 +16,7 @@ export interface ClientOptions {
   readonly userAgent?: string | undefined;
   readonly clock?: Clock | undefined;
   readonly onRequest?: TransportOptions['onRequest'];
+  readonly onWarning?: TransportOptions['onWarning'];
 }
 
 export interface WriteOptions extends CallOptions {
@@ -58,8 +59,8 @@ export class Client extends Reader {
 
   /** Makes the cluster's one connection pool. Nothing is sent until the first call. */
   static connect(endpoint: Endpoint, options: ClientOptions): Client {
-    const { fieldManager, userAgent = fieldManager, clock = systemClock, onRequest } = options;
-    const transport = new Transport(endpoint, { clock, userAgent, onRequest });
+    const { fieldManager, userAgent = fieldManager, clock = systemClock } = options;
+    const transport = new Transport(endpoint, { ...options, clock, userAgent });
     return new Client(transport, new Discovery(transport), fieldManager, () => undefined);
   }
 
