@@ -12,8 +12,10 @@ export function aborted(signal: AbortSignal): Promise<void> {
 /** A controller that also aborts with `parent`, and leaves nothing on it once it has aborted. */
 export function childController(parent: AbortSignal): AbortController {
   const child = new AbortController();
-  if (parent.aborted) child.abort();
-  else parent.addEventListener('abort', () => child.abort(), { signal: child.signal });
+  const follow = (): void => child.abort();
+  onAbort(parent, follow);
+  // Not by the listener's `signal` option: a garbage collection can take away the hook behind it.
+  onAbort(child.signal, () => parent.removeEventListener('abort', follow));
   return child;
 }
 
