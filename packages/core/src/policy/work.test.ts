@@ -71,3 +71,15 @@ test.for([new FencedError('closed'), { type: 'waiting', afterMs: 10_000 }])(
     expect([await live(60_000), work.isFirstPassDone]).toEqual([[], false]);
   },
 );
+
+test('a key that waits between its failures is still reported', async () => {
+  const { work, script, live } = setUp(undefined);
+  for (let round = 0; round < 8; round++) {
+    for (const outcome of [new ApiError(500, 'no'), { type: 'waiting', afterMs: 500 }]) {
+      script.outcome = outcome;
+      work.queue.enqueue('bad');
+      await live(0);
+    }
+  }
+  expect([await live(0), work.isFinished]).toEqual([['Failing'], false]);
+});

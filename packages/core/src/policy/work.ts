@@ -71,7 +71,7 @@ export class Work {
     try {
       const outcome = await this.#options.controller.reconcile(key, attempt);
       if (outcome.type !== 'waiting') this.#settle(key, outcome.problems ?? []);
-      return outcome.type === 'done' ? DONE : { type: 'requeue', afterMs: outcome.afterMs };
+      return outcome;
     } catch (error) {
       return this.#recover(key, error, attempt);
     } finally {

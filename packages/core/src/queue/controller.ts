@@ -3,17 +3,18 @@ import { systemClock, type Clock } from '../clock.ts';
 import { Failure, messageOf } from '../errors.ts';
 import type { Logger } from '../log.ts';
 import { backoffMs } from './backoff.ts';
+import { TimeSlice } from './time-slice.ts';
 import { WorkQueue, type Priority, type QueueObserver } from './work-queue.ts';
 
 export const DEFAULT_CONCURRENCY = 16;
 const RETRY_BACKOFF = { firstMs: 5, longestMs: 30_000 };
-/** Reconciles that never wait would starve sockets and timers, so workers yield this often. */
-const TIME_SLICE_MS = 10;
 
 /** How a reconcile ended. To fail and be tried again with backoff, throw. */
 export type Result =
   | { readonly type: 'done' }
-  | { readonly type: 'requeue'; readonly afterMs: number };
+  | { readonly type: 'requeue'; readonly afterMs: number }
+  /** As `requeue`, but the work was put off, so the key's earlier failures still count. */
+  | { readonly type: 'waiting'; readonly afterMs: number };
 
 /** One run of a reconcile. */
 export class Attempt {
@@ -57,7 +58,7 @@ export interface ControllerOptions {
 /** Runs a reconcile function for queued keys. Keys may be queued before it starts. */
 export class Controller {
   readonly #options: ControllerOptions;
-  readonly #clock: Clock;
+  readonly #slice: TimeSlice;
   readonly #concurrency: number;
   readonly #queue: WorkQueue;
   readonly #failures = new Map<string, number>();
@@ -65,13 +66,13 @@ export class Controller {
   #phase: 'new' | 'running' | 'stopped' = 'new';
   #active = 0;
   #isScheduled = false;
-  #sliceStart = 0;
 
   constructor(options: ControllerOptions) {
     this.#options = options;
-    this.#clock = options.clock ?? systemClock;
+    const clock = options.clock ?? systemClock;
+    this.#slice = TimeSlice.of(clock);
     this.#concurrency = options.concurrency ?? DEFAULT_CONCURRENCY;
-    this.#queue = new WorkQueue(this.#clock, () => this.#schedule(), options.observer);
+    this.#queue = new WorkQueue(clock, () => this.#schedule(), options.observer);
   }
 
   /** Whether nothing waits, runs or is due for a retry after a failure. */
@@ -106,24 +107,19 @@ export class Controller {
 
   /** Never runs a key inside the caller, which may be halfway through an update of its caches. */
   #schedule(): void {
-    if (this.#isScheduled || this.#phase !== 'running') return;
+    if (this.#isScheduled || this.#phase !== 'running' || this.#active >= this.#concurrency) return;
     this.#isScheduled = true;
-    setImmediate(() => {
-      this.#isScheduled = false;
-      this.#sliceStart = this.#clock.now();
-      this.#fill();
-    });
+    this.#slice.schedule(this.#startNext);
   }
 
-  #fill(): void {
-    while (this.#phase === 'running' && this.#active < this.#concurrency) {
-      if (this.#clock.now() - this.#sliceStart > TIME_SLICE_MS) return this.#schedule();
-      const key = this.#queue.take();
-      if (key === undefined) return;
-      this.#active++;
-      void this.#run(key).then(() => this.#finish(key));
-    }
-  }
+  readonly #startNext = (): void => {
+    this.#isScheduled = false;
+    const key = this.#queue.take();
+    if (key === undefined) return;
+    this.#active++;
+    void this.#run(key).then(() => this.#finish(key));
+    if (this.#queue.size > this.#active) this.#schedule();
+  };
 
   async #run(key: string): Promise<void> {
     const { reconcile, log, observer } = this.#options;
@@ -131,9 +127,9 @@ export class Controller {
     const ended = observer?.started();
     try {
       const result = await reconcile(key, attempt);
-      this.#failures.delete(key);
-      if (result.type === 'requeue') this.#queue.addAfter(key, result.afterMs);
-      ended?.(result.type === 'requeue' ? 'requeue_after' : 'success');
+      if (result.type !== 'waiting') this.#failures.delete(key);
+      if (result.type !== 'done') this.#queue.addAfter(key, result.afterMs);
+      ended?.(result.type === 'done' ? 'success' : 'requeue_after');
     } catch (error) {
       this.#failures.set(key, attempt.failures + 1);
       this.#queue.retryAfter(key, backoffMs(RETRY_BACKOFF, attempt.failures + 1));
@@ -147,7 +143,7 @@ export class Controller {
     this.#queue.done(key);
     if (this.#phase === 'stopped' && this.#active === 0) this.#drained.resolve();
     if (this.#queue.size === 0) this.#options.onIdle?.();
-    else this.#fill();
+    else if (this.#queue.size > this.#active) this.#schedule();
   }
 }
 
