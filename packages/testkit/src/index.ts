@@ -38,6 +38,8 @@ export type { RunOptions, RunResult } from './process/run.ts';
 export { createScratch } from './process/scratch.ts';
 export type { Scratch } from './process/scratch.ts';
 export * as faults from './proxy/faults.ts';
+export { startBalancer } from './proxy/balancer.ts';
+export type { Balancer } from './proxy/balancer.ts';
 export { startProxy } from './proxy/proxy.ts';
 export type { FaultProxy, ProxyOptions, WatchCut } from './proxy/proxy.ts';
 export { ConnectionLost } from './proxy/reply.ts';

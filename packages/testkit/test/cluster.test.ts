@@ -241,3 +241,13 @@ test.skipIf(missing('oldest-kubernetes'))(
     expect(existsSync(old.scratch.path)).toBe(false);
   },
 );
+
+test('a restore loses what came after the snapshot, revisions included', async () => {
+  const kept = await api.create(configMap({ name: 'kept' }));
+  const snapshot = cluster.snapshot();
+  await cluster.advanceRevision((await cluster.revision()) + 100);
+  const lost = await api.create(configMap({ name: 'lost' }));
+  await cluster.restore(snapshot);
+  expect([await api.tryGet(kept), await api.tryGet(lost)]).toEqual([kept, undefined]);
+  expect(await cluster.revision()).toBeLessThan(Number(lost.metadata.resourceVersion));
+});

@@ -10,10 +10,11 @@ import { createScratch } from '../process/scratch.ts';
 import { untilServing } from '../process/serve.ts';
 import { ApiServer } from './api-server.ts';
 import { Audit } from './audit.ts';
+import { Etcd } from './etcd.ts';
 import { grant, requestToken } from './identity.ts';
 import type { Grant, Identity, User } from './identity.ts';
 import { kubeconfigText } from './kubeconfig.ts';
-import { auditFlags, identityFlags, programPath, spawnServer, startEtcd } from './programs.ts';
+import { auditFlags, identityFlags, programPath, spawnServer } from './programs.ts';
 import type { ApiServerOptions } from './programs.ts';
 
 const ADMIN = 'admin';
@@ -41,6 +42,7 @@ export class Cluster implements AsyncDisposable {
   readonly #cleanup = new AsyncDisposableStack();
   readonly #tokens: Map<string, string>;
   readonly #users = new Map<string, Identity>();
+  #etcd!: Etcd;
   #apiServer!: ApiServer;
   #audit: Audit | undefined;
 
@@ -132,6 +134,34 @@ export class Cluster implements AsyncDisposable {
     return child;
   }
 
+  /** A backup of etcd as it is now, for `restore`. */
+  snapshot(): string {
+    return this.#etcd.snapshot();
+  }
+
+  /** Stops the API server, restores etcd with no revision bump, and starts the server again. */
+  async restore(snapshot: string): Promise<void> {
+    await this.#apiServer.stop();
+    await this.#etcd.restore(snapshot);
+    await this.#apiServer.start();
+  }
+
+  /** etcd's current revision. */
+  async revision(): Promise<number> {
+    const list = await this.api.request('GET', '/api/v1/namespaces', { query: { limit: '1' } });
+    return Number((list as Manifest).metadata.resourceVersion);
+  }
+
+  /** Writes to the Namespace `kube-public` until etcd's revision is past this one. */
+  async advanceRevision(past: number): Promise<void> {
+    const ref = { apiVersion: 'v1', kind: 'Namespace', name: 'kube-public' };
+    for (let revision = 0; revision <= past;) {
+      const annotations = { 'testkit.example/write': randomUUID() };
+      const written = await this.api.patch(ref, { metadata: { annotations } });
+      revision = Number(written.metadata.resourceVersion);
+    }
+  }
+
   /** Runs `cleanup` when the cluster stops, latest first. */
   onStop(cleanup: () => unknown): void {
     this.#cleanup.defer(async () => {
@@ -150,8 +180,8 @@ export class Cluster implements AsyncDisposable {
 
   async #boot(options: ClusterOptions): Promise<void> {
     const { scratch } = this;
-    const etcd = await startEtcd(scratch, options.binDir);
-    this.#cleanup.use(etcd.child);
+    this.#etcd = this.#cleanup.use(new Etcd(scratch, options.binDir));
+    await this.#etcd.start();
 
     const flags = identityFlags(scratch, this.#tokens);
     if (options.audit ?? true) {
@@ -159,7 +189,7 @@ export class Cluster implements AsyncDisposable {
       flags.push(...auditFlags(scratch, path, options.auditBodies ?? false));
       this.#audit = new Audit(path);
     }
-    const setup = { scratch, etcdUrl: etcd.url, adminToken: this.#token(ADMIN), flags };
+    const setup = { scratch, etcdUrl: this.#etcd.url, adminToken: this.#token(ADMIN), flags };
     this.#apiServer = new ApiServer(setup, options);
     this.onStop(() => this.#apiServer.stop());
     await this.#apiServer.start();

@@ -1,12 +1,9 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { join } from 'node:path';
-import { until } from '../eventually.ts';
 import { findProgram } from '../needs.ts';
 import { Child } from '../process/child.ts';
-import { LOOPBACK, freePort, retryOnTakenPort } from '../process/ports.ts';
+import { LOOPBACK } from '../process/ports.ts';
 import { isolatedEnv, outputOf, run } from '../process/run.ts';
 import type { Scratch } from '../process/scratch.ts';
-import { untilServing } from '../process/serve.ts';
 import { auditPolicy } from './audit-log.ts';
 
 const MAX_LOG_CHARS = 200_000;
@@ -42,33 +39,6 @@ export function spawnServer(
   // etcd takes flags from the environment, and refuses to get one twice.
   for (const key of Object.keys(env)) if (key.startsWith('ETCD_')) env[key] = undefined;
   return new Child(programPath(name, binDir), args, { env, maxOutputChars: MAX_LOG_CHARS });
-}
-
-export function startEtcd(
-  scratch: Scratch,
-  binDir?: string,
-): Promise<{ child: Child; url: string }> {
-  return retryOnTakenPort(async () => {
-    const port = await freePort();
-    const url = `http://${LOOPBACK}:${port}`;
-    const peer = `http://${LOOPBACK}:${await freePort()}`;
-    const flags = [
-      `--data-dir=${join(scratch.path, `etcd-${port}`)}`,
-      `--listen-client-urls=${url}`,
-      `--advertise-client-urls=${url}`,
-      `--listen-peer-urls=${peer}`,
-      `--initial-advertise-peer-urls=${peer}`,
-      `--initial-cluster=default=${peer}`,
-      '--unsafe-no-fsync',
-      // Without it, etcd 3.4 fails a watch that names no resourceVersion.
-      '--experimental-watch-progress-notify-interval=1s',
-    ];
-    const child = spawnServer('etcd', flags, scratch, binDir);
-    // Its own word, because an answer on the port could come from whoever won a race for it.
-    const serving = () => /ready to serve client requests/.test(child.output);
-    await untilServing(child, () => until('etcd serves', serving, { timeoutMs: 0 }));
-    return { child, url };
-  });
 }
 
 /** The 34 of Kubernetes 1.34. */
