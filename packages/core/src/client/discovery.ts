@@ -10,6 +10,8 @@ const DISCOVERY_DEADLINE_MS = 10_000;
 export interface Resource extends KindRef {
   readonly group: string;
   readonly plural: string;
+  /** Absent or empty where the server names none. */
+  readonly singular?: string | undefined;
   readonly namespaced: boolean;
   readonly hasStatus: boolean;
   readonly verbs: readonly string[];
@@ -19,6 +21,7 @@ export interface Resource extends KindRef {
 interface Listed {
   readonly name: string;
   readonly kind: string;
+  readonly singularName?: string;
   readonly namespaced?: boolean;
   readonly verbs?: string[];
   readonly shortNames?: string[];
@@ -127,6 +130,7 @@ function toResources(apiVersion: string, listed: readonly Listed[]): Resource[] 
       kind: one.kind,
       group: groupOf(apiVersion),
       plural: one.name,
+      singular: one.singularName,
       namespaced: one.namespaced === true,
       hasStatus: names.has(`${one.name}/status`),
       verbs: one.verbs ?? [],
