@@ -75,7 +75,6 @@ function withoutSampleNames(rules: readonly Rule[]): Rule[] {
 
 function forCleanup(rules: readonly Rule[] = []): Rule[] {
   return rules
-    .filter(({ resources }) => !resources.some((resource) => resource.includes('/')))
     .map((rule) => {
       const needed = rule.apiGroups.flatMap((group) => CLEANUP_VERBS.get(group) ?? []);
       return { ...rule, verbs: rule.verbs.filter((verb) => needed.includes(verb)) };
