@@ -77,7 +77,7 @@ function runtimeAccess<Spec extends CommonSpec>(
   const policies = { group: GROUP, plural: definition.policy.plural, namespaced: false };
   const lease: Access = {
     on: { group: 'coordination.k8s.io', plural: 'leases', namespaced: true },
-    verbs: ['get', 'create', 'update'],
+    verbs: ['get', 'watch', 'create', 'update'],
     names: [flags.leaderElectionId],
     namespace: flags.systemNamespace,
   };
