@@ -1,5 +1,5 @@
 /** Control characters, line separators and the marks that reorder text. */
-const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
 /** Makes anyone's text safe for one line of a terminal. */
 export function printable(text: string): string {
