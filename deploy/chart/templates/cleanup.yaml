@@ -1,6 +1,7 @@
 {{- /*
-A post-delete hook: a running app would put back what `cleanup` removes. The app's account and roles
-are gone by then, so the hook brings its own. `--wait` outlasts a pod that is still draining.
+A post-delete hook: a running app would put back what `cleanup` removes, and overwrite the status
+Uninstalled. The app's account and roles are gone by then, so the hook brings its own. `--wait`
+outlasts a pod that is still draining.
 */}}
 {{- if .Values.cleanup.enabled }}
 {{- $app := include "trueup.app" . }}

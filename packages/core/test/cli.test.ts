@@ -1,7 +1,16 @@
 import { createServer } from 'node:net';
 import { once } from 'node:events';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { freePort, installApp, parseManifests, runApp, startCluster } from '@trueup/testkit';
+import {
+  freePort,
+  installApp,
+  parseManifests,
+  runApp,
+  startApp,
+  startCluster,
+  waitForNotReady,
+  waitForReady,
+} from '@trueup/testkit';
 import { stamp, target, toy } from './fixtures/toy-app-kit.ts';
 
 let cluster;
@@ -161,5 +170,56 @@ describe('with the app down', () => {
     const policy = await cluster.api.create(stamp('down'));
     expectOneLine(await online(['ask', 'down', 'yes']), 1, /not running.*withdrawn/);
     expect((await cluster.api.get(policy)).metadata.annotations).toBeUndefined();
+  });
+});
+
+describe('cleanup and the status', () => {
+  let app, policy;
+  const start = async () => {
+    app = await startApp('toy', { ...toy, cluster });
+    await waitForReady(cluster, policy);
+  };
+
+  beforeAll(async () => {
+    await installApp('toy', { ...toy, cluster });
+    policy = await cluster.api.create(stamp('kept'));
+    await start();
+  });
+
+  test('beside a running app it warns, and the status becomes true again', async () => {
+    const { code, stderr } = await online(['cleanup'], { user: 'user-1' });
+    expect(code).toBe(0);
+    expect(stderr).toMatch(/warning: .* holds the Lease.*--wait/);
+    await waitForReady(cluster, policy);
+  });
+
+  test('without the right to write a status it warns once, and does the rest', async () => {
+    await app.stop();
+    await cluster.api.patch(policy, { metadata: { finalizers: ['trueup.dev/undo'] } });
+    const user = await cluster.serviceAccount('old-cleanup');
+    const role = {
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind: 'ClusterRole',
+      metadata: { name: 'old-cleanup' },
+      rules: [
+        { apiGroups: ['trueup.dev'], resources: ['stamps'], verbs: ['get', 'list', 'patch'] },
+      ],
+    };
+    await cluster.grant(user, JSON.stringify(role));
+    expect(await online(['cleanup'], { user })).toMatchObject({
+      code: 0,
+      stdout: 'removed the finalizer trueup.dev/undo from Stamp kept\n',
+      stderr: expect.stringMatching(/^warning: cannot patch resource "stamps\/status".*\n$/),
+    });
+  });
+
+  test('it sets Uninstalled once, and a reinstall makes the policy Ready', async () => {
+    expect((await online(['cleanup'])).stderr).toContain('marked Stamp kept as Uninstalled\n');
+    const marked = await waitForNotReady(cluster, policy, 'Uninstalled');
+    const since = await cluster.audit.mark();
+    expect(await online(['cleanup'])).toMatchObject({ code: 0, stderr: '' });
+    expect(await cluster.audit.writes(toy.user, { since })).toEqual([]);
+    expect(await cluster.api.get(policy)).toEqual(marked);
+    await start();
   });
 });

@@ -10,6 +10,9 @@ import {
   runApp,
   startCluster,
   until,
+  waitForCondition,
+  waitForNotReady,
+  waitForReady,
 } from '@trueup/testkit';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { MAIN_CASES, play, stageOn } from '../src/cases/index.ts';
@@ -181,7 +184,7 @@ describe.skipIf(missing('helm'))('the charts, installed', () => {
     return cleaned.stdout;
   }
 
-  test('uninstall cleans up once the app has stopped, and keeps CRDs and policies', async () => {
+  test('uninstall cleans up once the app has stopped, keeps CRDs and policies, and says so in their status', async () => {
     const sync = policies.get('metadata-sync');
     await cluster.api.patch(sync, { spec: { prune: true } });
     await until(
@@ -196,7 +199,11 @@ describe.skipIf(missing('helm'))('the charts, installed', () => {
     expect(await cluster.api.list(WEBHOOKS)).toEqual([]);
     expect((await cluster.api.get(sync)).metadata.finalizers).toBeUndefined();
     expect((await cluster.api.list(CRDS)).map(({ metadata }) => metadata.uid)).toEqual(crds);
-    for (const policy of policies.values()) expect(await cluster.api.tryGet(policy)).toBeDefined();
+    for (const policy of policies.values()) {
+      const { status } = await waitForNotReady(cluster, policy, 'Uninstalled');
+      for (const condition of status?.conditions ?? [])
+        expect(condition).toMatchObject({ status: 'False', reason: 'Uninstalled' });
+    }
     const kinds =
       'clusterroles,clusterrolebindings,roles,rolebindings,serviceaccounts,services,jobs,networkpolicies';
     expect(
@@ -212,9 +219,16 @@ describe.skipIf(missing('helm'))('the charts, installed', () => {
     ).toBe('');
   });
 
-  test('a reinstall takes the kept CRDs back', async () => {
-    await helm.call('install', 'snapshot-gc', helm.chart('snapshot-gc'));
-    expect(await cluster.api.tryGet(deploymentOf('snapshot-gc'))).toBeDefined();
+  test('a reinstall takes the kept CRDs back, and makes the status true again', async () => {
+    await Promise.all(
+      APP_NAMES.map(async (app) => {
+        await helm.call('install', app, helm.chart(app));
+        await startAsDeployed(cluster, app);
+        const { status } = await waitForReady(cluster, policies.get(app));
+        expect(JSON.stringify(status)).not.toContain('Uninstalled');
+      }),
+    );
+    await waitForCondition(cluster, policies.get('pod-label-guard'), { type: 'Enforcing' });
   });
 
   test('the plain manifests of all apps apply together', async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { eventsBetween, nextStatus } from './status.ts';
+import { eventsBetween, nextStatus, uninstalledStatus } from './status.ts';
 
 const problems = (count) =>
   Array.from({ length: count }, (_, n) => ({
@@ -76,4 +76,44 @@ test('a new summary is an Event only in a dry run', () => {
   expect(step({ dryRun: true })).toEqual([
     { type: 'Normal', reason: 'DryRun', message: '4 in sync' },
   ]);
+});
+
+test('no message or name in a status can drive a terminal, and escaping makes no Event repeat', () => {
+  const raw = 'a\u009b2J\u202e\n';
+  const escaped = String.raw`a\u009b2J\u202e\n`;
+  const standing = {
+    fault: { reason: 'InvalidSpec', message: raw },
+    problems: [{ object: raw, reason: 'Refused', message: raw.repeat(200) }],
+  };
+  const stored = status(standing);
+  expect(stored.conditions[0].message).toBe(escaped);
+  expect(stored.problems).toEqual([
+    { object: escaped, reason: 'Refused', message: `${escaped.repeat(200).slice(0, 1023)}…` },
+  ]);
+  expect(eventsBetween(stored, status(standing, { stored }))).toEqual([]);
+});
+
+test("an uninstall makes every condition false, the app's own too, and a second changes nothing", () => {
+  const own = { type: 'Enforcing', status: 'True', reason: 'Proven', message: '' };
+  const report = { fields: { synced: 3 }, conditions: [own], summary: '' };
+  const before = status({ report, problems: problems(2) });
+  const stored = uninstalledStatus('toy', { stored: before, generation: 2, now: new Date(1e9) });
+  expect(stored).toMatchObject({
+    synced: 3,
+    observedGeneration: 2,
+    problemCount: 0,
+    problems: undefined,
+    conditions: ['Ready', 'Degraded', 'Enforcing'].map((type) => ({
+      type,
+      status: 'False',
+      reason: 'Uninstalled',
+    })),
+  });
+  expect(uninstalledStatus('toy', { stored, generation: 2, now: new Date(2e9) })).toEqual(stored);
+});
+
+test('a reinstalled app replaces Uninstalled before it has a verdict', () => {
+  const stored = uninstalledStatus('toy', { stored: status(), generation: 1, now: new Date(0) });
+  const next = status({ fault: PROGRESSING, isVerdict: false }, { stored });
+  expect(next.conditions[0]).toMatchObject({ status: 'False', reason: 'Progressing' });
 });

@@ -2,10 +2,12 @@
 import { MAX_STATUS_PROBLEMS } from '../schema/policy-status.ts';
 import { toConditions, type Condition, type Verdict } from '../status/conditions.ts';
 import type { KubeEvent } from '../status/events.ts';
-import { compareProblems } from '../status/problems.ts';
-import { counted } from '../terminal.ts';
+import { compareProblems, statusMessage, type ListedProblem } from '../status/problems.ts';
+import { counted, printable } from '../terminal.ts';
 import type { PolicyStatus } from './policy.ts';
 import type { Standing } from './runner.ts';
+
+const UNINSTALLED = 'Uninstalled';
 
 export interface StatusInput {
   readonly standing: Standing;
@@ -23,7 +25,9 @@ export function nextStatus({
   dryRun,
   now,
 }: StatusInput): PolicyStatus | undefined {
-  if (!standing.isVerdict && stored?.observedGeneration === generation) return undefined;
+  const mayStillHold =
+    stored?.observedGeneration === generation && readyOf(stored)?.reason !== UNINSTALLED;
+  if (!standing.isVerdict && mayStillHold) return undefined;
   const { report, problems } = standing;
   const verdicts = [
     readyVerdict(standing, dryRun),
@@ -35,8 +39,35 @@ export function nextStatus({
     observedGeneration: generation,
     conditions: toConditions(verdicts, stored?.conditions, { now, generation }),
     problemCount: problems.length,
-    problems: problems.length > 0 ? problems.slice(0, MAX_STATUS_PROBLEMS) : undefined,
+    problems:
+      problems.length > 0 ? problems.slice(0, MAX_STATUS_PROBLEMS).map(asStored) : undefined,
     lastRequest: stored?.lastRequest,
+  };
+}
+
+/** Every condition is false, and no problem is listed. The app's own fields stay as it left them. */
+export function uninstalledStatus(
+  app: string,
+  { stored, generation, now }: Pick<StatusInput, 'stored' | 'generation' | 'now'>,
+): PolicyStatus {
+  const types = new Set([
+    'Ready',
+    'Degraded',
+    ...(stored?.conditions ?? []).map(({ type }) => type),
+  ]);
+  const message = `${app} was uninstalled, so nothing acts on this policy`;
+  const verdicts = [...types].map((type): Verdict => ({
+    type,
+    status: 'False',
+    reason: UNINSTALLED,
+    message,
+  }));
+  return {
+    ...stored,
+    observedGeneration: generation,
+    conditions: toConditions(verdicts, stored?.conditions, { now, generation }),
+    problemCount: 0,
+    problems: undefined,
   };
 }
 
@@ -72,6 +103,11 @@ export function eventsBetween(
     });
   }
   return events;
+}
+
+/** Some kinds, such as ClusterRole, allow any character in a name. */
+function asStored({ object, reason, message }: ListedProblem): ListedProblem {
+  return { object: printable(object), reason, message: statusMessage(message) };
 }
 
 function readyOf(status: PolicyStatus | undefined): Condition | undefined {

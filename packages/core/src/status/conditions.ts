@@ -1,5 +1,5 @@
 import { timestamp } from '../clock.ts';
-import { clip } from './problems.ts';
+import { statusMessage } from './problems.ts';
 
 const LONGEST_MESSAGE = 2048;
 
@@ -29,7 +29,7 @@ export function toConditions(
       type,
       status,
       reason,
-      message: clip(message, LONGEST_MESSAGE),
+      message: statusMessage(message, LONGEST_MESSAGE),
       lastTransitionTime,
       observedGeneration: generation,
     };

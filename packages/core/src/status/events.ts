@@ -4,14 +4,13 @@ import { systemClock, timestamp, type Clock } from '../clock.ts';
 import { messageOf } from '../errors.ts';
 import type { Logger } from '../log.ts';
 import { refOf, type UidRef } from '../objects/object.ts';
-import { clip } from './problems.ts';
+import { statusMessage } from './problems.ts';
 
 /** Each object and reason may burst this many Events, then gets one every five minutes. */
 const BURST = 25;
 const REFILL_MS = 5 * 60_000;
 const MOST_WAITING = 1000;
 const MOST_REMEMBERED = 4096;
-const LONGEST_MESSAGE = 1024;
 
 export interface KubeEvent {
   readonly object: UidRef;
@@ -103,7 +102,7 @@ export class EventRecorder {
         involvedObject: object,
         type,
         reason,
-        message: clip(event.message, LONGEST_MESSAGE),
+        message: statusMessage(event.message),
         source: { component: this.#client.fieldManager },
         reportingComponent: this.#client.fieldManager,
         firstTimestamp: now,

@@ -1,4 +1,5 @@
 import { compareText, describeRef, type ObjectRef } from '../objects/object.ts';
+import { printable } from '../terminal.ts';
 
 const LONGEST_MESSAGE = 1024;
 
@@ -19,6 +20,11 @@ export interface ListedProblem {
 
 export function listProblem({ object, reason, message }: Problem): ListedProblem {
   return { object: describeRef(object), reason, message: clip(message, LONGEST_MESSAGE) };
+}
+
+/** A message as a status or an Event holds it. kubectl prints those to a terminal as they are. */
+export function statusMessage(text: string, longest = LONGEST_MESSAGE): string {
+  return clip(printable(text), longest);
 }
 
 /** Cuts text to a length, without splitting a character. */

@@ -5,7 +5,14 @@ import { eventually } from '../eventually.ts';
 import type { WaitOptions } from '../eventually.ts';
 
 const MAX_LISTED_PROBLEMS = 20;
-const NOT_READY_REASONS = ['InvalidSpec', 'KindNotFound', 'Forbidden', 'Suspended', 'Progressing'];
+const NOT_READY_REASONS = [
+  'InvalidSpec',
+  'KindNotFound',
+  'Forbidden',
+  'Suspended',
+  'Progressing',
+  'Uninstalled',
+];
 
 export interface Condition {
   type: string;
