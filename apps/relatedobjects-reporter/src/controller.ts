@@ -65,7 +65,8 @@ export class ReporterController implements PolicyController {
   }
 
   async reconcile(key: string, attempt: Attempt): Promise<Outcome> {
-    const afterMs = this.#bursts.waitMs(key);
+    // A retry has waited already. Waiting for a busy parent again would put off `Failing`.
+    const afterMs = attempt.failures > 0 ? 0 : this.#bursts.waitMs(key);
     if (afterMs > 0) return { type: 'waiting', afterMs };
     const memberChanges = this.#bursts.close(key);
     const situation = await this.#survey.look(key);

@@ -117,10 +117,11 @@ describe.for([
     const holds = (status) => {
       const [audit, write] = [planFor(status, 'Audit'), planFor(status, 'Write')];
       expect(audit.list).toBeUndefined();
-      expect(audit.problems).toEqual(write.problems);
+      if (audit.problems.length > 0)
+        expect([write.problems.length, audit.findings]).toEqual([1, []]);
       outcomes.add(write.problems[0]?.reason ?? (write.list ? 'written' : 'right'));
       if (write.problems.length > 0) {
-        expect([write.list, audit.findings]).toEqual([undefined, []]);
+        expect(write.list).toBeUndefined();
         return;
       }
       const before = status?.relatedObjects ?? [];

@@ -61,8 +61,8 @@ function planList(
   if (!parentStatus) return {};
   const object = refOf(parent);
   const problems: Problem[] = [];
-  if (!seen.hasStatusSubresource) {
-    const message = `${parent.kind} has no status subresource; give its CRD one, or remove spec.parentStatus`;
+  if (!seen.hasStatusSubresource && parentStatus.mode === 'Write') {
+    const message = `${parent.kind} has no status subresource; give its CRD one, or set spec.parentStatus.mode to Audit`;
     problems.push({ object, reason: 'NoStatusSubresource', message });
   }
   const read = readList(parent, parentStatus, seen.kinds);
@@ -70,11 +70,10 @@ function planList(
     const message = `${read.message}; the list is left as it is`;
     return { problems: [...problems, { object, reason: 'InvalidList', message }] };
   }
-  if (parentStatus.mode === 'Audit')
-    return { problems, suspected: auditList(read.entries, parentStatus, seen) };
+  if (parentStatus.mode === 'Audit') return { suspected: auditList(read.entries, seen) };
   if (problems.length > 0) return { problems };
   const references = listed.map((member) => member.reference);
-  return { list: mergeList(read.entries, references, parentStatus.shape, seen) };
+  return { list: mergeList(read.entries, references, parentStatus, seen) };
 }
 
 /** A stored finding has lasted already, so a restart neither clears nor repeats it. */

@@ -37,7 +37,7 @@ const parentStatusSchema = z.strictObject({
     .enum(['ObjectReference', 'OpenShift'])
     .default('ObjectReference')
     .describe(
-      'The fields of an entry. ObjectReference: apiVersion, kind, namespace, name, uid, resourceVersion. OpenShift: group, resource, namespace, name.',
+      'The fields of an entry that Write makes; Audit reads either, and more. ObjectReference: apiVersion, kind, namespace, name, uid, resourceVersion. OpenShift: group, resource, namespace, name.',
     ),
 });
 

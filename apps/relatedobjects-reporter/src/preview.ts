@@ -85,10 +85,10 @@ function memberLines(references: readonly ObjectReference[]): Lines {
 /** A second entry for one object gets a key of its own, so that its removal shows. */
 function entryLines(entries: readonly Entry[]): Lines {
   const lines = new Map<string, string>();
-  for (const [index, { target, fields }] of entries.entries()) {
+  for (const [index, { target, mention }] of entries.entries()) {
     if (!target) continue;
     const key = lines.has(target.id) ? `${target.id} ${index}` : target.id;
-    lines.set(key, describe(describeRef(target.ref), fields));
+    lines.set(key, describe(describeRef(target.ref), mention));
   }
   return lines;
 }

@@ -22,7 +22,9 @@ export interface Member {
 /** A kind that the policy lists. */
 export interface ListedKind extends KindRef {
   /** Undefined until the kind has been found. */
-  readonly resource: Pick<Resource, 'group' | 'plural' | 'namespaced'> | undefined;
+  readonly resource:
+    | Pick<Resource, 'group' | 'plural' | 'singular' | 'shortNames' | 'namespaced'>
+    | undefined;
   readonly isLive: boolean;
 }
 

@@ -118,7 +118,8 @@ export class Survey {
   }
 
   async #lookAtParent(key: string): Promise<Situation> {
-    const needsStatus = this.#context.policy.spec.parentStatus && this.parents.watch.get(key);
+    const isWritten = this.#context.policy.spec.parentStatus?.mode === 'Write';
+    const needsStatus = isWritten && this.parents.watch.get(key);
     const hasStatus = needsStatus ? await this.#probe.hasStatus() : true;
     const found = this.parents.lookup(key);
     switch (found.type) {

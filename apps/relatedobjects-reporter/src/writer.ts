@@ -82,7 +82,7 @@ export class Writer {
       const kept = readList(written, parentStatus, kinds);
       const isKept =
         kept.type === 'list' &&
-        mergeList(kept.entries, report.relatedObjects, parentStatus.shape, {
+        mergeList(kept.entries, report.relatedObjects, parentStatus, {
           ...seen,
           // Only the write is judged here. What has left since is the next reconcile's business.
           presenceOf: () => 'unknown',
@@ -137,7 +137,7 @@ export class Writer {
 /** Others' entries are no part of it, or a rival that changes its own would hide the fight. */
 function goalOf({ after }: ListChange): string {
   const ours = after.filter((entry) => entry.target);
-  return digestOf(ours.map(({ order, fields }) => [order, fields.uid, fields.resourceVersion]));
+  return digestOf(ours.map(({ order, mention }) => [order, mention.uid, mention.resourceVersion]));
 }
 
 function obstacleOf(result: Guarded): Blocked | undefined {

@@ -139,6 +139,25 @@ test('a lost reply and a crash between the two writes leave both lists right', a
   await s.expectMembers([a, b]);
 });
 
+test('a parent whose members never fall quiet is Failing while its writes fail', async () => {
+  const s = await scenario('busy', {});
+  let member = await s.addConfigMap('a');
+  const proxy = await startProxy({ cluster, user: APP });
+  await restart({ kubeconfig: proxy.kubeconfig });
+  await s.start();
+  const outage = proxy.on({ write: true, resource: 'relatedobjectsreports' }, faults.refuse(500));
+  await eventually(
+    async () => {
+      member = await api.patch(member, { data: { at: `${performance.now()}` } });
+      expect((await api.get(s.manifest)).status.problems).toMatchObject([{ reason: 'Failing' }]);
+    },
+    { timeoutMs: 30_000 },
+  );
+  outage.remove();
+  await s.expectMembers([member]);
+  await s.expectProblems([]);
+});
+
 test('a change while the app was down is recorded, and a revert of drift too', async () => {
   const s = await scenario('down', { appliedBy: ['operator'] });
   const [operator, stranger] = [{ fieldManager: 'operator' }, { fieldManager: 'stranger' }];

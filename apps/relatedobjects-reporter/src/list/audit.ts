@@ -1,9 +1,8 @@
 // Pure: a parent's list and its members -> what looks wrong at this moment.
-import { clip, compareVersions, describeRef, type ObjectRef } from '@trueup/core';
-import type { ParentStatus } from '../policy.ts';
+import { clip, compareVersions, describeRef, isSameKind, type ObjectRef } from '@trueup/core';
 import type { Finding, FindingType } from '../report/format.ts';
 import type { Member, Seen } from '../seen.ts';
-import { kindOf, type Entry } from './read.ts';
+import type { Entry } from './read.ts';
 
 /** An operator's entries may hold any text. */
 const LONGEST_QUOTE = 64;
@@ -20,18 +19,14 @@ export interface Suspicion {
   readonly isLive: boolean;
 }
 
-export function auditList(
-  entries: readonly Entry[],
-  { shape }: ParentStatus,
-  seen: Seen,
-): Suspicion[] {
+export function auditList(entries: readonly Entry[], seen: Seen): Suspicion[] {
   const byMember = Map.groupBy(entries, (entry) => entry.target?.id);
-  const suspicions = [...byMember.values()].flatMap((same) => judge(same, shape, seen));
+  const suspicions = [...byMember.values()].flatMap((same) => judge(same, seen));
+  const wildcards = entries.filter(({ mention }) => mention.name === '' && !mention.isMeantAbsent);
   for (const [id, { reference, isLive }] of seen.members) {
-    const isRecognisable = shape !== 'OpenShift' || kindOf(reference, seen.kinds)?.resource;
-    if (byMember.has(id)) continue;
+    if (byMember.has(id) || wildcards.some((entry) => covers(entry, reference))) continue;
     const missing = suspect('Missing', reference, 'it is a member, and the list lacks it', isLive);
-    if (isRecognisable) suspicions.push({ ...missing, id: `${missing.id} ${reference.uid}` });
+    suspicions.push({ ...missing, id: `${missing.id} ${reference.uid}` });
   }
   return seen.isParentLive ? suspicions : suspicions.map((one) => ({ ...one, isLive: false }));
 }
@@ -40,11 +35,17 @@ export function findingText({ type, object, message }: Finding): string {
   return `${object} ${type} ${message}`;
 }
 
+/** An entry with no name stands for all objects of its kind, in its namespace if it has one. */
+function covers({ kind, mention }: Entry, member: ObjectRef): boolean {
+  if (!kind || !isSameKind(kind, member)) return false;
+  return !mention.namespace || !member.namespace || mention.namespace === member.namespace;
+}
+
 /** Judges all the entries that name one object. */
-function judge(same: readonly Entry[], shape: ParentStatus['shape'], seen: Seen): Suspicion[] {
+function judge(same: readonly Entry[], seen: Seen): Suspicion[] {
   const [first] = same;
   if (!first?.target) return [];
-  const { id, ref, kind } = first.target;
+  const { id, ref } = first.target;
   const duplicate = suspect('Duplicate', ref, 'the list has it more than once', true);
   const found = same.length > 1 ? [duplicate] : [];
   const member = seen.members.get(id);
@@ -53,19 +54,18 @@ function judge(same: readonly Entry[], shape: ParentStatus['shape'], seen: Seen)
     const because = { absent: 'it does not exist', unrelated: 'it is not a member' };
     for (const [cause, words] of Object.entries(because)) {
       if (presence !== cause && presence !== 'unknown') continue;
-      const isLive = presence === cause && kind.isLive;
+      const isLive = presence === cause && first.kind?.isLive === true;
       const dangling = suspect('Dangling', ref, `the list has it, and ${words}`, isLive);
-      found.push({ ...dangling, id: `${dangling.id} ${first.fields.uid}` });
+      found.push({ ...dangling, id: `${dangling.id} ${first.mention.uid}` });
     }
     return found;
   }
-  if (shape === 'OpenShift') return found;
   const stale = same.map((entry) => staleness(entry, member)).find(Boolean);
   return stale ? [...found, suspect('Stale', ref, stale, member.isLive)] : found;
 }
 
-function staleness({ fields }: Entry, { reference, staleBelow }: Member): string | undefined {
-  const { uid, resourceVersion } = fields;
+function staleness({ mention }: Entry, { reference, staleBelow }: Member): string | undefined {
+  const { uid, resourceVersion } = mention;
   if (uid && uid !== reference.uid)
     return `the list has the UID ${clip(uid, LONGEST_QUOTE)}, and the object has another`;
   if (!resourceVersion || !staleBelow) return undefined;

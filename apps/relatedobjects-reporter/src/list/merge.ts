@@ -1,15 +1,21 @@
 // Pure: a parent's list and its members -> the list that `Write` wants.
 import {
   identityOf,
+  isSameKind,
   sortedByIdentity,
   toOpenShiftReference,
   type ObjectReference,
 } from '@trueup/core';
 import type { ParentStatus } from '../policy.ts';
 import type { Seen } from '../seen.ts';
-import { kindOf, SHAPE_FIELDS, toEntry, type Entry } from './read.ts';
+import { readEntry, type Entry } from './read.ts';
 
 type Shape = ParentStatus['shape'];
+
+const SHAPE_FIELDS = {
+  ObjectReference: ['apiVersion', 'kind', 'namespace', 'name', 'uid', 'resourceVersion'],
+  OpenShift: ['group', 'resource', 'namespace', 'name'],
+} as const satisfies Record<Shape, readonly string[]>;
 
 export interface ListChange {
   readonly before: readonly Entry[];
@@ -23,24 +29,27 @@ export interface ListChange {
 export function mergeList(
   before: readonly Entry[],
   listed: readonly ObjectReference[],
-  shape: Shape,
+  settings: ParentStatus,
   seen: Seen,
 ): ListChange | undefined {
   const ours = before.filter((entry) => entry.target);
   const present = new Map(ours.map((entry) => [entry.target?.id, entry]));
   const wanted = new Map<string | undefined, Entry>();
   for (const reference of listed) {
-    const entry = entryFor(reference, shape, seen);
+    const entry = entryFor(reference, settings, seen);
     const stored = present.get(entry?.target?.id);
     if (entry)
-      wanted.set(entry.target?.id, stored && isSame(stored, entry, shape) ? stored : entry);
+      wanted.set(
+        entry.target?.id,
+        stored && isSame(stored, entry, settings.shape) ? stored : entry,
+      );
   }
   const versions = new Map(
     seen.stored?.relatedObjects.map((entry) => [identityOf(entry), entry.resourceVersion]),
   );
   for (const [id, entry] of present) {
     if (wanted.has(id) || !entry.target) continue;
-    const version = versions.get(entry.target.id) ?? entry.fields.resourceVersion;
+    const version = versions.get(entry.target.id) ?? entry.mention.resourceVersion;
     if (seen.presenceOf(entry.target.ref, version) === 'unknown') wanted.set(id, entry);
   }
   const sorted = inOrder([...wanted.values()]);
@@ -50,10 +59,18 @@ export function mergeList(
 }
 
 /** Undefined if the shape needs the resource of a kind that has not been found. */
-function entryFor(reference: ObjectReference, shape: Shape, { kinds }: Seen): Entry | undefined {
-  if (shape === 'ObjectReference') return toEntry({ ...reference }, shape, kinds);
-  const resource = kindOf(reference, kinds)?.resource;
-  return resource && toEntry({ ...toOpenShiftReference(resource, reference) }, shape, kinds);
+function entryFor(
+  reference: ObjectReference,
+  settings: ParentStatus,
+  { parent, kinds }: Seen,
+): Entry | undefined {
+  const resource = kinds.find((kind) => kind.resource && isSameKind(kind, reference))?.resource;
+  const fields =
+    settings.shape === 'OpenShift'
+      ? resource && toOpenShiftReference(resource, reference)
+      : reference;
+  const read = readEntry(fields, parent, settings, kinds);
+  return read.type === 'entry' ? read.entry : undefined;
 }
 
 function isSame(a: Entry, b: Entry, shape: Shape): boolean {

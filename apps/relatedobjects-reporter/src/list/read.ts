@@ -1,48 +1,36 @@
 // Pure: a parent's own list, checked and matched with the kinds that the policy lists.
-import {
-  fieldAt,
-  identityOf,
-  isMap,
-  isSameKind,
-  type KubeObject,
-  type ObjectRef,
-  type OpenShiftReference,
-} from '@trueup/core';
+import { fieldAt, identityOf, isMap, type KubeObject, type ObjectRef } from '@trueup/core';
 import type { ParentStatus } from '../policy.ts';
 import type { ListedKind } from '../seen.ts';
-
-type Shape = ParentStatus['shape'];
-type Fields = Readonly<Partial<Record<string, string>>>;
-
-export const SHAPE_FIELDS = {
-  ObjectReference: ['apiVersion', 'kind', 'namespace', 'name', 'uid', 'resourceVersion'],
-  OpenShift: ['group', 'resource', 'namespace', 'name'],
-} as const satisfies Record<Shape, readonly string[]>;
-
-/** An OpenShift entry with no name stands for a whole resource. */
-const REQUIRED = {
-  ObjectReference: ['kind', 'name'],
-  OpenShift: ['resource'],
-} as const satisfies Record<Shape, readonly string[]>;
+import { doubtfulKind, kindOf } from './kinds.ts';
+import { readItem, type Mention } from './mention.ts';
 
 export interface Entry {
-  /** As stored, with any further fields. Only those of the shape are known to be text. */
-  readonly fields: Fields;
+  /** As stored, with any further fields. */
+  readonly fields: Readonly<Record<string, unknown>>;
+  readonly mention: Mention;
   /** Its place in the order of a list. */
   readonly order: string;
-  /** The object that it names. Undefined if the policy does not list its kind. */
-  readonly target?: { readonly id: string; readonly ref: ObjectRef; readonly kind: ListedKind };
+  /** Undefined if the policy does not list its kind. */
+  readonly kind: ListedKind | undefined;
+  /** The one object that it says exists, if the policy lists its kind. */
+  readonly target?: { readonly id: string; readonly ref: ObjectRef };
 }
 
 export type ReadList =
   | { readonly type: 'list'; readonly entries: readonly Entry[] }
   | { readonly type: 'invalid'; readonly message: string };
 
+type ReadEntry =
+  | { readonly type: 'entry'; readonly entry: Entry }
+  | { readonly type: 'invalid'; readonly flaw: string };
+
 export function readList(
   parent: KubeObject,
-  { field, shape }: ParentStatus,
+  settings: ParentStatus,
   kinds: readonly ListedKind[],
 ): ReadList {
+  const { field, mode, shape } = settings;
   const path = field.split('.');
   for (let depth = 1; depth < path.length; depth++) {
     const above = path.slice(0, depth);
@@ -50,47 +38,53 @@ export function readList(
   }
   const list = fieldAt(parent, path) ?? [];
   if (!Array.isArray(list)) return invalid(`${field} is not a list`);
+  const entries: Entry[] = [];
   for (const [index, item] of list.entries()) {
-    const flaw = flawIn(item, shape);
-    if (flaw) return invalid(`${field}[${index}] ${flaw}, so it is no entry of shape ${shape}`);
+    const read = readEntry(item, parent, settings, kinds);
+    if (read.type === 'invalid') {
+      const result = mode === 'Write' ? `is no entry of shape ${shape}` : 'cannot be audited';
+      return invalid(`${field}[${index}] ${read.flaw}, so it ${result}`);
+    }
+    entries.push(read.entry);
   }
-  return { type: 'list', entries: list.map((fields: Fields) => toEntry(fields, shape, kinds)) };
+  return { type: 'list', entries };
 }
 
-export function toEntry(fields: Fields, shape: Shape, kinds: readonly ListedKind[]): Entry {
-  const name = fields.name ?? '';
-  const namespace = fields.namespace || undefined;
-  const written: ObjectRef | OpenShiftReference =
-    shape === 'OpenShift'
-      ? { group: fields.group ?? '', resource: fields.resource ?? '', namespace, name }
-      : { apiVersion: fields.apiVersion ?? '', kind: fields.kind ?? '', namespace, name };
-  const order = identityOf(written);
-  const kind = name === '' ? undefined : kindOf(written, kinds);
-  if (!kind) return { fields, order };
-  const home = kind.resource?.namespaced === false ? undefined : namespace;
-  const ref = { apiVersion: kind.apiVersion, kind: kind.kind, namespace: home, name };
-  return { fields, order, target: { id: identityOf(ref), ref, kind } };
-}
-
-/** Of several versions of one kind, one that has been found knows the most. */
-export function kindOf(
-  written: ObjectRef | OpenShiftReference,
+export function readEntry(
+  fields: unknown,
+  parent: KubeObject,
+  settings: ParentStatus,
   kinds: readonly ListedKind[],
-): ListedKind | undefined {
-  const matches = kinds.filter((kind) =>
-    'kind' in written
-      ? isSameKind(kind, written)
-      : kind.resource?.group === written.group && kind.resource.plural === written.resource,
-  );
-  return matches.find((kind) => kind.resource) ?? matches[0];
+): ReadEntry {
+  if (!isMap(fields)) return { type: 'invalid', flaw: 'is not an object' };
+  const read = readItem(fields, settings);
+  if (read.type === 'invalid') return read;
+  const { mention } = read;
+  const { group = '', type, name } = mention;
+  const kind = kindOf(mention, kinds);
+  const doubt = kind ? undefined : doubtfulKind(mention, kinds);
+  if (doubt) {
+    const flaw = `has no API group, and may or may not mean ${doubt.kind} of ${doubt.apiVersion}`;
+    return { type: 'invalid', flaw };
+  }
+  const order = identityOf({ group, resource: type, namespace: mention.namespace, name });
+  const entry = { fields, mention, order, kind };
+  if (!kind || name === '' || mention.isMeantAbsent) return { type: 'entry', entry };
+  const namespace = namespaceOf(mention, kind, parent);
+  if (kind.resource?.namespaced && !namespace)
+    return { type: 'invalid', flaw: `has no namespace, though every ${kind.kind} has one` };
+  const ref = { apiVersion: kind.apiVersion, kind: kind.kind, namespace, name };
+  return { type: 'entry', entry: { ...entry, target: { id: identityOf(ref), ref } } };
 }
 
-function flawIn(item: unknown, shape: Shape): string | undefined {
-  if (!isMap(item)) return 'is not an object';
-  const mistyped = SHAPE_FIELDS[shape].find((name) => typeof (item[name] ?? '') !== 'string');
-  if (mistyped) return `has a ${mistyped} that is not a string`;
-  const missing = REQUIRED[shape].find((name) => !item[name]);
-  return missing && `has no ${missing}`;
+/** As in any local reference, an entry with no namespace means the parent's. */
+function namespaceOf(
+  { namespace }: Mention,
+  { resource }: ListedKind,
+  parent: KubeObject,
+): string | undefined {
+  if (!resource) return namespace || undefined;
+  return resource.namespaced ? namespace || parent.metadata.namespace : undefined;
 }
 
 function invalid(message: string): ReadList {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { feedsBack } from './cycles.ts';
-import { authorOf, catchUp, firstSeen, later } from './history.ts';
+import { authorOf, catchUp, firstSeen, isPastOf, later } from './history.ts';
 import { derivationFor, digestWithout } from './marks.ts';
 import { writersOf } from './writers.ts';
 
@@ -41,6 +41,12 @@ describe('a history', () => {
   test('accuses none where versions are not numbers', () => {
     const history = catchUp(at('x', { digest: 'a' }), at('y', { digest: 'b' }), undefined);
     expect(history).toEqual(at('y', { digest: 'b' }));
+  });
+
+  test("is not a member's past if the same version now has other content", () => {
+    const stored = at('9', { digest: 'a' });
+    expect(isPastOf(stored, at('9', { digest: 'a' }))).toBe(true);
+    expect(isPastOf(stored, at('9', { digest: 'b' }))).toBe(false);
   });
 
   test('that is stored gives way only to an applied write after it', () => {

@@ -68,6 +68,9 @@ export function isPastOf(history: History, now: Sighting): boolean {
   const isOrdered = compareVersions(now.resourceVersion, now.resourceVersion) !== undefined;
   const isInOrder = (a: string, b: string): boolean => (compareVersions(a, b) ?? 1) <= 0;
   if (uid !== now.uid) return false;
+  // One version with two contents: a restore of etcd has used the number again.
+  const hasOtherContent = history.digest && now.digest && history.digest !== now.digest;
+  if (resourceVersion === now.resourceVersion && hasOtherContent) return false;
   if (!isOrdered) return resourceVersion !== '';
   return isInOrder(staleBelow, resourceVersion) && isInOrder(resourceVersion, now.resourceVersion);
 }
