@@ -14,7 +14,7 @@ test(
     const apps = ['relatedobjects-reporter'];
     using bundles = new Bundles(apps);
     const nodeArgs = [`--import=data:text/javascript,${encodeURIComponent(LEAK)}`];
-    const [{ verdicts, policies }] = await soak({
+    const [{ verdicts, policies, edits }] = await soak({
       bundles,
       apps,
       durationMs: 0,
@@ -24,6 +24,8 @@ test(
     });
 
     expect(policies).toBeGreaterThan(2);
+    // In each stretch, the first policy is edited again once the second has come.
+    expect(edits).toBe(6);
     const leaks = verdicts.filter(({ leak }) => leak).map(({ what }) => what);
     expect(leaks).toEqual(expect.arrayContaining(['heap', 'timers']));
     expect(leaks).not.toContain('series');

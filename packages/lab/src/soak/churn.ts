@@ -1,7 +1,7 @@
 // Plays the campaign's cases without faults, again and again, each time under new names.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AppName, Cluster } from '@trueup/testkit';
-import { SYSTEM_NAMESPACE, eventually, runApp } from '@trueup/testkit';
+import type { AppName, Cluster, KubeObject } from '@trueup/testkit';
+import { SYSTEM_NAMESPACE, eventually, runApp, waitForReady } from '@trueup/testkit';
 import type { Bundles } from '../faults/bundles.ts';
 import { POLICY_KINDS } from '../faults/cases/case.ts';
 import type { Case, Step } from '../faults/cases/case.ts';
@@ -12,23 +12,31 @@ import { listStored, readState, unmet } from '../faults/judge/state.ts';
 const PACE_MS = 1500;
 /** Objects that come and go in each round beside the case's own. */
 const CROWD = 25;
+/** Policies that stay after their round, beside the one that lasts the whole run. */
+const MOST_KEPT = 3;
+/** One policy in this many goes as soon as its round is over, while older ones stay. */
+const NEWEST_GOES_EVERY = 5;
 const ACTOR = 'user-1';
 
 export const SOAK_GROUP = 'soak.example';
 
 export interface Tally {
   policies: number;
+  /** Of policies whose round was over. */
+  edits: number;
   rounds: number;
   copies: number;
 }
 
 /** The objects and policies of one app. */
 export class Churn {
-  readonly tally: Tally = { policies: 0, rounds: 0, copies: 0 };
+  readonly tally: Tally = { policies: 0, edits: 0, rounds: 0, copies: 0 };
   readonly #cluster: Cluster;
   readonly #bundles: Bundles;
   readonly #app: AppName;
   readonly #cases: readonly Case[];
+  /** Oldest first. */
+  readonly #kept: KubeObject[] = [];
   #turn = 0;
 
   constructor(cluster: Cluster, bundles: Bundles, app: AppName, cases: readonly Case[]) {
@@ -38,12 +46,16 @@ export class Churn {
     this.#cases = cases;
   }
 
-  /** One policy lasts the whole run while its objects come and go. Beside it, policies come and go. */
+  /**
+   * One policy lasts the whole run while its objects come and go. Beside it, policies come, are
+   * edited in turn, and go. None of those is left at the end, so that two readings compare.
+   */
   async run(durationMs: number): Promise<void> {
     const deadline = Date.now() + durationMs;
     const cycle = async (): Promise<void> => {
       const lastTurn = this.#turn + this.#cases.length;
       while (Date.now() < deadline || this.#turn < lastTurn) await this.#round(this.#turn++);
+      await this.#retireDownTo(0);
     };
     const stand = async (): Promise<void> => {
       do await this.#round(0, `${this.#app}-standing`);
@@ -66,8 +78,39 @@ export class Churn {
       await this.#finish(world, story, step);
     }
     if (standing) await this.#addCrowd(world, story);
-    else await api.deleteAndWait(policy);
+    else if ((turn + 1) % NEWEST_GOES_EVERY === 0) await api.deleteAndWait(policy);
     await this.#clearAway(world, story);
+    if (!standing) await this.#keep(await api.tryGet(policy));
+  }
+
+  /** Each edit ends a generation while both older and newer ones run on. */
+  async #keep(policy: KubeObject | undefined): Promise<void> {
+    if (policy) this.#kept.push(policy);
+    for (const kept of this.#kept) {
+      const { api } = this.#cluster.user(ACTOR);
+      const { generation = 1 } = (await api.get(kept)).metadata;
+      await api.patch(kept, { spec: { dryRun: generation % 2 === 1 } });
+      await waitForReady(this.#cluster, kept);
+      this.tally.edits++;
+    }
+    await this.#retireDownTo(MOST_KEPT);
+  }
+
+  async #retireDownTo(count: number): Promise<void> {
+    for (const oldest of this.#kept.splice(0, Math.max(0, this.#kept.length - count))) {
+      await this.#cluster.user(ACTOR).api.deleteAndWait(oldest);
+      await this.#deleteStored(oldest.metadata.name);
+    }
+  }
+
+  /** Receipts are kept for 30 days, and the state of what has gone for an hour. */
+  async #deleteStored(policy: string): Promise<void> {
+    const { api } = this.#cluster.user(ACTOR);
+    const expired = { namespace: SYSTEM_NAMESPACE, labelSelector: `trueup.dev/policy=${policy}` };
+    const kinds = new Set(this.#cases.flatMap(({ stored }) => stored));
+    for (const kind of kinds.values().filter(({ home }) => home === 'system')) {
+      for (const object of await api.list(kind, expired)) await api.delete(object);
+    }
   }
 
   async #finish(world: World, story: Case, step: Step): Promise<void> {
@@ -124,14 +167,7 @@ export class Churn {
     const { api, namespace, policy } = world.place;
     for (const kind of story.kinds.toReversed()) await world.deleteAll(world.kind(kind));
     await sleep(PACE_MS);
-    // Receipts are kept for 30 days, and the state of what has gone for an hour.
-    const expired = {
-      namespace: SYSTEM_NAMESPACE,
-      labelSelector: `trueup.dev/policy=${policy.name}`,
-    };
-    for (const kind of story.stored.filter(({ home }) => home === 'system')) {
-      for (const object of await api.list(kind, expired)) await api.delete(object);
-    }
+    await this.#deleteStored(policy.name);
     for (const kind of story.stored.filter(({ home }) => home === 'namespace')) {
       for (const object of await listStored(world, kind)) await api.delete(object);
     }
