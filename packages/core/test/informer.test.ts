@@ -10,8 +10,10 @@ import {
 import * as fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { KindNotFoundError, missingRight } from '../src/client/api-error.ts';
+import { systemClock } from '../src/clock.ts';
 import { Informers } from '../src/informer/informers.ts';
 import { LAST_APPLIED, refOf } from '../src/objects/object.ts';
+import { Selected } from '../src/policy/selected.ts';
 import { connect, fastClock, recordingLog, testSignal } from './support/connect.ts';
 import { settle, VirtualClock } from './support/virtual-clock.ts';
 
@@ -152,22 +154,69 @@ describe('a broken watch', () => {
   });
 
   test.for(['reset', 'end', 'cut-line', 'garbage', 'half-open'] as const)(
-    'resumes with no list and loses nothing after: %s',
+    'resumes from where it was, and loses nothing after: %s',
     async (how) => {
-      const { proxy, make, open } = await setUp(how === 'half-open' ? { idleMs: 10_000 } : {});
-      const { changes, reaches, hears } = open();
+      let relists = 0;
+      const idle = how === 'half-open' ? { idleMs: 2000 } : {};
+      const clock = systemClock;
+      const { proxy, make, open } = await setUp({ clock, onRelist: () => relists++, ...idle });
+      const { watch, changes, states, reaches, hears } = open();
       await reaches('synced');
-      await make('before');
+      const before = await make('before');
       await hears('add before');
       await until('a watch is cut', () => proxy.cutWatches(MAPS, how));
       await make('after');
       await hears('add after');
       await proxy.waitForWatch(MAPS);
       await until('a second watch', () => proxy.requests(WATCHES).length > 1);
-      expect(changes).toEqual(['add before', 'add after']);
-      expect(proxy.requests(LISTS)).toHaveLength(1);
+      await until('the cache is checked', () => watch.isTrusted);
+      expect([changes, states, relists]).toEqual([['add before', 'add after'], ['synced'], 0]);
+      const resumed = proxy.requests(WATCHES)[1].query.get('resourceVersion');
+      expect(Number(resumed)).toBeGreaterThanOrEqual(Number(before.metadata.resourceVersion));
     },
   );
+
+  test('is not trusted until a list agrees with its cache, which then hears of each step', async () => {
+    const { proxy, make, open } = await setUp({ clock: systemClock });
+    const object = await make('a');
+    const { watch, changes, reaches } = open();
+    await reaches('synced');
+    const hold = proxy.holdEvents(MAPS);
+    for (const v of ['1', '2']) await api.patch(object, { data: { v } });
+    const listing = Promise.withResolvers<void>();
+    const list = proxy.on(
+      LISTS,
+      faults.before(() => listing.promise),
+    );
+    proxy.cutWatches(MAPS);
+    await list.waitForHit();
+    expect(watch.isTrusted).toBe(false);
+    listing.resolve();
+    await until('the cache is checked', () => watch.isTrusted);
+    hold.remove();
+    await eventually(() => expect(changes).toEqual(['add a', 'update a', 'update a']));
+  });
+
+  test('is trusted again once the API server keeps refusing the kind', async () => {
+    const { proxy, open } = await setUp();
+    const { watch, reaches } = open();
+    await reaches('synced');
+    const trust: boolean[] = [];
+    const refuse = faults.forbidden();
+    proxy.on(WATCHES, (call) => (trust.push(watch.isTrusted), refuse(call)));
+    proxy.cutWatches(MAPS);
+    await until('four refusals', () => trust.length >= 4);
+    expect(trust.slice(0, 4)).toEqual([false, false, false, true]);
+  });
+
+  test('that is silent and opened again has made no progress', async () => {
+    const { proxy, informers, open } = await setUp({ clock: systemClock, idleMs: 1200 });
+    await open().reaches('synced');
+    proxy.holdEvents(MAPS);
+    await until('it is opened twice more', () => proxy.requests(WATCHES).length >= 3);
+    await proxy.waitForWatch(MAPS);
+    expect(informers.stats()[0].silenceMs).toBeGreaterThanOrEqual(2400);
+  });
 
   test.for([
     ['an error', faults.watchError(500)],
@@ -182,13 +231,17 @@ describe('a broken watch', () => {
       await reaches('synced');
       const rule = proxy.on(WATCHES, fault);
       proxy.cutWatches(MAPS);
+      await until('it resumes at once', () => clock.pending[0] === 0);
+      clock.advance(0);
       for (const [round, longest] of [
         800, 1600, 3200, 6400, 12_800, 25_600, 30_000, 30_000,
       ].entries()) {
         await until(
           'it waits',
           () =>
-            rule.hits.length === round && clock.pending.length === 1 && clock.pending[0] < 60_000,
+            rule.hits.length === round + 1 &&
+            clock.pending.length === 1 &&
+            clock.pending[0] < 60_000,
         );
         expect(clock.pending[0]).toSatisfy((ms) => ms > longest * 0.74 && ms < longest + 1);
         expect(watch.state).toMatchObject({ type: 'failing', since: 0 });
@@ -345,6 +398,44 @@ describe('with a list of namespaces', () => {
     await reaches('synced');
     expect(watch.lookup(watch.keyFor('ignored', 'kube-system')).type).toBe('present');
   });
+});
+
+test('a costly expression lets the event loop turn: in a list, a burst of events and a warm cache', async () => {
+  const { namespace, proxy, informers, make } = await setUp({ clock: systemClock });
+  const data = { items: Array.from({ length: 300 }, (_, n) => n).join() };
+  const names = Array.from({ length: 12 }, (_, n) => `m${n}`);
+  const objects = await Promise.all(names.map((name) => make(name, data)));
+  const where = "cel.bind(all, self.data.items.split(','), all.all(a, all.exists(b, a == b)))";
+  const select = () =>
+    new Selected(
+      (view) => informers.watch(view, testSignal()),
+      { ...CONFIG_MAP, where },
+      { at: '' },
+    );
+  let turn = 0;
+  const count = () => (turn++, (ticker = setImmediate(count)));
+  let ticker = setImmediate(count);
+  onTestFinished(() => clearImmediate(ticker));
+  const turns: number[] = [];
+  const expectSpread = async () => {
+    await until('every object is seen', () => turns.length === names.length);
+    expect(new Set(turns.splice(0)).size).toBeGreaterThanOrEqual(names.length / 3);
+  };
+
+  const cold = select();
+  cold.onChange(() => turns.push(turn));
+  await expectSpread();
+  await cold.watch.settled();
+
+  const hold = proxy.holdEvents(MAPS);
+  for (const object of objects) await api.patch(object, { metadata: { labels: { a: 'b' } } });
+  hold.remove();
+  await expectSpread();
+
+  const warm = select();
+  expect([warm.watch.hasSynced, warm.watch.state.type]).toEqual([false, 'syncing']);
+  expect(await warm.watch.settled()).toEqual({ type: 'synced' });
+  expect(warm.lookup(`${namespace}/m0`).type).toBe('selected');
 });
 
 describe('sharing', () => {

@@ -171,3 +171,17 @@ describe('matches', () => {
     expect(() => compileExpression('self.s.matches(self.p)')).toThrow(/must be a string literal/);
   });
 });
+
+test('only a costly result is remembered, and only where that is asked for', () => {
+  const source = 'self.all.all(a, self.all.exists(b, a == b))';
+  const isRemembered = (length, remembers) => {
+    const expression = compileExpression(source, 'bool', { remembers });
+    const self = { all: Array.from({ length }, (_, n) => n) };
+    return expression.evaluate(self) === expression.evaluate(self);
+  };
+  expect([isRemembered(100, true), isRemembered(2, true), isRemembered(100, false)]).toEqual([
+    true,
+    false,
+    false,
+  ]);
+});

@@ -32,6 +32,14 @@ export interface Expression {
   evaluate(self: object): Evaluation;
 }
 
+export interface CompileOptions {
+  /** Keeps each costly result for as long as its object lives, which must never change. Default false. */
+  readonly remembers?: boolean;
+}
+
+/** In the meter's units. A cheaper result takes less to work out again than to keep. */
+const WORTH_REMEMBERING = 1000;
+
 /** An expression that cannot be compiled. The message is one line. */
 export class ExpressionError extends Error {
   override readonly name = 'ExpressionError';
@@ -66,7 +74,11 @@ const EXPECTATIONS: Readonly<Record<ExpectedType, Expectation>> = {
  * Compiles CEL. Throws `ExpressionError` if it does not parse or type-check, is over a limit, or can
  * never give the expected type. With `expect`, null is `missing` and any other type an `error`.
  */
-export function compileExpression(source: string, expect?: ExpectedType): Expression {
+export function compileExpression(
+  source: string,
+  expect?: ExpectedType,
+  options: CompileOptions = {},
+): Expression {
   const meter = new Meter();
   const program = compile(source, meter);
   const expectation = expect && EXPECTATIONS[expect];
@@ -75,20 +87,28 @@ export function compileExpression(source: string, expect?: ExpectedType): Expres
   }
   const fields = fieldsOf(program.ast);
   const read = readerOf(fields);
+  const costly = options.remembers ? new WeakMap<object, Evaluation>() : undefined;
+  const run = (self: object): Evaluation => {
+    meter.reset();
+    try {
+      const result = program.run(read(self));
+      if (!meter.exhausted) return judge(result, expectation);
+    } catch (error) {
+      meter.note(error);
+    }
+    // Of several failures a real one wins, since callers take `missing` as a plain "no".
+    const { failure } = meter;
+    return failure ? { type: 'error', message: explain(failure) } : { type: 'missing' };
+  };
   return {
     source,
     fields,
     evaluate(self) {
-      meter.reset();
-      try {
-        const result = program.run(read(self));
-        if (!meter.exhausted) return judge(result, expectation);
-      } catch (error) {
-        meter.note(error);
-      }
-      // Of several failures a real one wins, since callers take `missing` as a plain "no".
-      const { failure } = meter;
-      return failure ? { type: 'error', message: explain(failure) } : { type: 'missing' };
+      const known = costly?.get(self);
+      if (known) return known;
+      const evaluation = run(self);
+      if (meter.spent > WORTH_REMEMBERING) costly?.set(self, evaluation);
+      return evaluation;
     },
   };
 }

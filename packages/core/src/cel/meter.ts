@@ -22,6 +22,10 @@ export class Meter {
     this.#failure = undefined;
   }
 
+  get spent(): number {
+    return this.#spent;
+  }
+
   /** Whether the budget ran out. `||`, `&&`, `all` and `exists` can swallow the error that says so. */
   get exhausted(): boolean {
     return this.#spent > MAX_EVALUATION_COST;

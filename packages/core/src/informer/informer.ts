@@ -1,7 +1,7 @@
 import type { Resource } from '../client/discovery.ts';
 import type { Reader } from '../client/reader.ts';
 import { sleep, type Clock } from '../clock.ts';
-import { messageOf } from '../errors.ts';
+import { InvalidSpecError, messageOf } from '../errors.ts';
 import type { Logger } from '../log.ts';
 import type { KindRef, KubeObject } from '../objects/object.ts';
 import { Listeners } from '../signals.ts';
@@ -22,6 +22,7 @@ export interface InformerOptions {
   readonly listOnly: boolean | undefined;
   readonly idleMs: number | undefined;
   readonly onRelist: () => void;
+  readonly onRestore: () => void;
 }
 
 /** One list and watch: of the whole cluster, or of one namespace. */
@@ -37,12 +38,14 @@ export class Informer {
   readonly options: InformerOptions;
   readonly changes = new Listeners<Parameters<ChangeListener>>();
   readonly stateChanges = new Listeners();
+  readonly trustRegained = new Listeners();
   /** Undefined until the kind has been found. */
   resource: Resource | undefined;
   /** The worst state of any shard. */
   state: SyncState = { type: 'syncing' };
   hasSynced = false;
   readonly #shards = new Map<string, Shard>();
+  readonly #untrusted = new Set<string>();
   readonly #startedAt: number;
 
   constructor(options: InformerOptions) {
@@ -58,6 +61,16 @@ export class Informer {
     ];
     for (const namespace of scopes) this.#shards.set(namespace, this.#createShard(namespace));
     await Promise.all([...this.#shards.values()].map((shard) => shard.reflector.run(signal)));
+  }
+
+  /** Lists everything again, and until then counts as never synced. */
+  startOver(): void {
+    this.hasSynced = false;
+    for (const { reflector } of this.#shards.values()) reflector.startOver();
+  }
+
+  get isTrusted(): boolean {
+    return this.#untrusted.size === 0;
   }
 
   /** The shard that would hold a key. Undefined if its namespace is not watched. */
@@ -98,9 +111,10 @@ export class Informer {
     const { reader, kind, clock } = this.options;
     for (let failures = 1; !signal.aborted; failures++) {
       try {
-        return await reader.discovery.resolve(kind);
+        return requireWatchable(await reader.discovery.resolve(kind));
       } catch (error) {
         if (signal.aborted) break;
+        if (error instanceof InvalidSpecError) reader.discovery.forget(kind.apiVersion);
         this.#enter({ type: 'failing', error, since: this.#startedAt });
         await sleep(clock, retryDelayMs(error, failures), signal);
       }
@@ -117,6 +131,10 @@ export class Informer {
       scope: { namespace: namespace || undefined, labelSelector, fieldSelector },
       store,
       onState: (hasFlipped) => this.#enter(this.#worstState(), hasFlipped),
+      onTrust: (isTrusted) => {
+        if (!isTrusted) this.#untrusted.add(namespace);
+        else if (this.#untrusted.delete(namespace) && this.isTrusted) this.trustRegained.emit();
+      },
       onList: () => (lists++ > 0 ? onRelist() : undefined),
     });
     return { store, reflector };
@@ -145,6 +163,14 @@ export class Informer {
       log.warn({ kind: kind.kind, cause: messageOf(state.error) }, 'cannot watch');
     else if (before.type === 'failing') log.info({ kind: kind.kind }, 'watching again');
   }
+}
+
+function requireWatchable(resource: Resource): Resource {
+  const { kind, apiVersion, verbs } = resource;
+  if (verbs.length === 0 || (verbs.includes('list') && verbs.includes('watch'))) return resource;
+  throw new InvalidSpecError(
+    `${kind} in ${apiVersion} cannot be watched: the API server offers only ${verbs.join(', ')}`,
+  );
 }
 
 /** Why a cache cannot be trusted, in words. */

@@ -3,7 +3,7 @@ import { systemClock, type Clock } from '../clock.ts';
 import type { Logger } from '../log.ts';
 import type { FieldPath } from '../objects/fields.ts';
 import type { KindRef, KubeObject } from '../objects/object.ts';
-import { onAbort } from '../signals.ts';
+import { Listeners, onAbort } from '../signals.ts';
 import { Informer, type InformerOptions } from './informer.ts';
 import { project, type Derivation } from './projection.ts';
 import type { SyncState } from './reflector.ts';
@@ -49,6 +49,7 @@ export class Informers {
   readonly #options: InformersOptions;
   readonly #clock: Clock;
   readonly #shared = new Map<string, Shared>();
+  readonly #restores = new Listeners();
   #closed = false;
 
   constructor(options: InformersOptions) {
@@ -70,6 +71,14 @@ export class Informers {
       shared.cancelStop = this.#clock.after(LINGER_MS, () => this.#stop(id));
     });
     return new Watch(shared.informer, signal);
+  }
+
+  /**
+   * Hears that the cluster's history went back, as after a restore of etcd. Every watch that is
+   * still in use after the listeners is listed again, and its versions may then go back too.
+   */
+  onRestore(listener: () => void, signal?: AbortSignal): void {
+    this.#restores.add(listener, signal);
   }
 
   /** Figures of each running informer, for metrics and progress. */
@@ -102,7 +111,20 @@ export class Informers {
       labelSelector: view.labelSelector || undefined,
       fieldSelector: view.fieldSelector || undefined,
       onRelist: () => onRelist?.(kind),
+      onRestore: () => this.#startOver(kind),
     };
+  }
+
+  #startOver({ kind }: KindRef): void {
+    this.#options.log.warn(
+      { kind },
+      'the cluster has gone back to an earlier state, as after a restore of etcd; listing everything again',
+    );
+    this.#restores.emit();
+    for (const [id, { informer, users }] of this.#shared) {
+      if (users === 0) this.#stop(id);
+      else informer.startOver();
+    }
   }
 
   #start(id: string, options: InformerOptions): Shared {

@@ -1,23 +1,27 @@
 import { ApiError, KindNotFoundError, missingRight } from '../client/api-error.ts';
 import type { ListOptions, Reader } from '../client/reader.ts';
 import { isVersionTooLarge } from '../client/transport.ts';
-import type { WatchEvent } from '../client/watch-frames.ts';
 import { sleep, type Clock } from '../clock.ts';
-import { Failure } from '../errors.ts';
 import { keyOf, type KindRef } from '../objects/object.ts';
 import { backoffMs } from '../queue/backoff.ts';
-import { childController, onAbort } from '../signals.ts';
+import { TimeSlice } from '../queue/time-slice.ts';
+import { childController } from '../signals.ts';
+import { EventFeed } from './event-feed.ts';
+import { Comparison } from './history.ts';
 import type { Projection } from './projection.ts';
 import type { Store } from './store.ts';
+import { runWatch } from './watch-request.ts';
+import { WatchTimeout } from './watch-timeout.ts';
 
 const WATCH_BACKOFF = { firstMs: 800, longestMs: 30_000, jitter: 0.25 };
 /** A kind or a right that arrives must take effect soon, so waiting for one has a lower cap. */
 export const ARRIVAL_BACKOFF = { ...WATCH_BACKOFF, longestMs: 5000 };
-const SHORTEST_WATCH_S = 300;
 /** Bookmarks come every minute, so a longer silence means a half-open socket. */
 const DEFAULT_IDLE_MS = 90_000;
-/** A watch that lasts this long has worked, even if it said nothing. */
-const HEALTHY_WATCH_MS = 1000;
+/** A broken watch that is not open again within this time is failing. */
+const RESUME_MS = 5000;
+/** An API server that is starting refuses a watch or two. More in a row are about the kind. */
+const LASTING_REFUSALS = 3;
 
 /** Only a synced cache can show that an object is absent. */
 export type SyncState =
@@ -40,6 +44,10 @@ export interface ReflectorOptions {
   /** `hasFlipped` is false for one more failure in a row. */
   readonly onState: (hasFlipped: boolean) => void;
   readonly onList: () => void;
+  /** False while the store may hold what a restore has lost, and a list can be expected to tell. */
+  readonly onTrust: (isTrusted: boolean) => void;
+  /** A list contradicts the store. It must call `startOver`. */
+  readonly onRestore: () => void;
 }
 
 /** The wait before asking again after the nth failure in a row. */
@@ -52,46 +60,71 @@ export function retryDelayMs(error: unknown, failures: number): number {
  * Keeps a store equal to the server: list, then watch from the list's version, for ever.
  *
  *   syncing --watch accepted--> synced --410 or version too large--> syncing, and list again
+ *   a working watch breaks --> resume at once, still synced
  *   any other error --> failing --backoff--> resume from where the store stands
  *   failing --a new list, or a watch that works--> synced
+ *
+ * Any break may hide a restore of etcd, so a resumed watch has a list compared with its store.
  */
 export class Reflector {
   state: SyncState = { type: 'syncing' };
-  /** When the server was last heard. */
+  /** When the server last told anything. Opening a watch tells nothing. */
   heardAt: number;
   readonly #options: ReflectorOptions;
-  /** Both count since the last watch that worked. */
+  readonly #slice: TimeSlice;
+  readonly #timeout: WatchTimeout;
+  #round: AbortController | undefined;
+  /** Whether a watch has broken since the last complete list. */
+  #isListDue = false;
+  /** These count since the last watch that worked. */
   #failures = 0;
+  #cuts = 0;
   #expiries = 0;
+  #refusals = 0;
 
   constructor(options: ReflectorOptions) {
     this.#options = options;
+    this.#slice = TimeSlice.of(options.clock);
+    this.#timeout = new WatchTimeout(options.clock);
     this.heardAt = options.clock.now();
   }
 
   async run(signal: AbortSignal): Promise<void> {
     const { store, clock, listOnly } = this.#options;
     while (!signal.aborted) {
+      const round = (this.#round = childController(signal));
       try {
         const mustList = store.progress === '';
-        if (mustList) await this.#list(signal);
+        if (mustList) await this.#list(round.signal, 'replace');
         if (listOnly) return this.#enter(SYNCED);
-        await this.#watch(signal, mustList);
+        await this.#watch(round.signal, mustList);
       } catch (error) {
-        if (!signal.aborted) await sleep(clock, this.#recover(error), signal);
+        if (!round.signal.aborted) await sleep(clock, this.#recover(error), round.signal);
+      } finally {
+        round.abort();
       }
     }
+  }
+
+  /** The server's history went back: trusts no version, and lists again at once. */
+  startOver(): void {
+    this.#round?.abort();
+    this.#options.store.forgetVersions();
+    this.#failures = this.#cuts = this.#expiries = this.#refusals = 0;
+    this.#setListDue(true);
+    this.#enter({ type: 'syncing' });
   }
 
   /** Gives the wait before the next try. */
   #recover(error: unknown): number {
     const { store, clock } = this.#options;
-    const isAhead = error instanceof ApiError && isVersionTooLarge(error);
-    const isExpired = isAhead || (error instanceof ApiError && error.code === 410);
-    if (isAhead) store.forgetVersions();
-    else if (isExpired || error instanceof KindNotFoundError) store.startOver();
+    if (isExpired(error) || error instanceof KindNotFoundError) store.startOver();
+    this.#refusals = isFromApiServer(error) ? this.#refusals + 1 : 0;
+    this.#setListDue(this.#isListDue);
+    const isCut = !(error instanceof ApiError || error instanceof KindNotFoundError);
+    if (isCut && this.state.type === 'synced' && this.#cuts++ === 0) return 0;
     this.#failures++;
-    if (isExpired && this.#expiries++ === 0) {
+    if (isExpired(error) && this.#expiries++ === 0) {
       this.#enter({ type: 'syncing' });
       return 0;
     }
@@ -103,92 +136,96 @@ export class Reflector {
     return retryDelayMs(error, this.#failures);
   }
 
-  async #list(signal: AbortSignal): Promise<void> {
-    const { reader, kind, scope, projection, store, clock, onList } = this.#options;
-    onList();
-    const unseen = new Set(store.objects.keys());
+  /** `compare` leaves newer objects to the resumed watch, which tells each step on the way to them. */
+  async #list(signal: AbortSignal, mode: 'replace' | 'compare'): Promise<void> {
+    const { reader, kind, scope, projection, store, clock, onList, onRestore } = this.#options;
+    if (mode === 'replace') onList();
+    const comparison = new Comparison(store.objects, store.reached);
+    const { metadataOnly } = projection;
     let version = '';
-    for await (const page of reader.pages(kind, {
-      ...scope,
-      metadataOnly: projection.metadataOnly,
-      signal,
-    })) {
+    for await (const page of reader.pages(kind, { ...scope, metadataOnly, signal })) {
       for (const item of page.items) {
+        if (this.#slice.isSpent) await this.#slice.next();
         const key = keyOf(item);
-        unseen.delete(key);
-        store.put(key, projection.apply(item));
+        const listed = item.metadata.resourceVersion;
+        if (!signal.aborted && !comparison.agrees(key, listed)) onRestore();
+        signal.throwIfAborted();
+        const isCached = store.objects.get(key)?.metadata.resourceVersion === listed;
+        if (mode === 'replace' || isCached) store.putListed(key, projection.apply(item));
       }
       version = page.resourceVersion;
-      this.heardAt = clock.now();
+      if (mode === 'replace') this.heardAt = clock.now();
     }
+    if (!signal.aborted && !comparison.agreesAtEnd(version)) onRestore();
+    signal.throwIfAborted();
     // Reached only after the last page: a part of a list proves no absence.
-    for (const key of unseen) store.remove(key);
-    store.progress = version;
+    for (const object of comparison.unlisted) store.removeUnlisted(object, version);
+    if (mode === 'replace') store.reach(version);
+    this.#setListDue(false);
   }
 
-  /** A server may accept a watch only to send an error, so a resumed one must first prove itself. */
   async #watch(signal: AbortSignal, hasListed: boolean): Promise<void> {
-    const { reader, kind, scope, projection, store, clock } = this.#options;
+    const {
+      reader,
+      kind,
+      projection,
+      store,
+      scope,
+      clock,
+      idleMs = DEFAULT_IDLE_MS,
+    } = this.#options;
+    const feed = new EventFeed(store, projection, this.#slice, signal);
     const attempt = childController(signal);
-    let isOpen = false;
-    let hasWorked = false;
-    const prove = (): void => {
-      hasWorked = true;
-      this.#failures = this.#expiries = 0;
-      this.#enter(SYNCED);
-    };
-    this.#abortWhenIdle(attempt);
+    const isResuming = this.#isListDue && this.state.type === 'synced';
+    let compared = Promise.resolve();
     try {
-      await reader.watch(kind, {
+      await runWatch({
+        reader,
+        clock,
+        kind,
         ...scope,
         metadataOnly: projection.metadataOnly,
         resourceVersion: store.progress,
-        timeoutSeconds: Math.round(SHORTEST_WATCH_S * (1 + Math.random())),
         signal: attempt.signal,
+        timeout: this.#timeout,
+        openMs: isResuming ? Math.min(RESUME_MS, idleMs) : idleMs,
+        idleMs,
         onOpen: () => {
-          isOpen = true;
-          this.heardAt = clock.now();
-          onAbort(attempt.signal, clock.after(HEALTHY_WATCH_MS, prove));
           if (hasListed) this.#enter(SYNCED);
+          if (!this.#isListDue) return;
+          compared = this.#list(attempt.signal, 'compare').catch((error: unknown) =>
+            attempt.abort(error),
+          );
         },
         onEvent: (event) => {
-          this.#take(event);
-          if (!hasWorked) prove();
+          this.heardAt = clock.now();
+          feed.push(event);
+        },
+        onTimeout: () => (this.heardAt = clock.now()),
+        onWorking: () => {
+          if (!this.#isListDue) this.#succeed();
+          else void compared.then(() => (attempt.signal.aborted ? undefined : this.#succeed()));
         },
       });
-      if (!hasWorked) throw new Failure('the API server ended the watch at once');
+      await compared;
+      attempt.signal.throwIfAborted();
     } catch (error) {
-      // An open watch that fell silent is opened again at once: that alone says nothing is wrong.
-      if (!attempt.signal.aborted || !isOpen) throw error;
+      this.#setListDue(true);
+      throw attempt.signal.aborted ? attempt.signal.reason : error;
     } finally {
       attempt.abort();
+      await feed.drained;
     }
   }
 
-  #abortWhenIdle(attempt: AbortController): void {
-    const { clock, idleMs = DEFAULT_IDLE_MS } = this.#options;
-    const check = (): void => {
-      const left = this.heardAt + idleMs - clock.now();
-      if (left > 0) cancel = clock.after(left, check);
-      else attempt.abort(new Failure('the API server did not answer the watch'));
-    };
-    let cancel = clock.after(idleMs, check);
-    onAbort(attempt.signal, () => cancel());
+  #setListDue(isDue: boolean): void {
+    this.#isListDue = isDue;
+    this.#options.onTrust(!isDue || this.#refusals >= LASTING_REFUSALS);
   }
 
-  #take({ type, object }: WatchEvent): void {
-    const { store, projection, clock } = this.#options;
-    const version = object.metadata.resourceVersion;
-    this.heardAt = clock.now();
-    if (type !== 'BOOKMARK') {
-      const key = keyOf(object);
-      const isEcho = store.objects.get(key)?.metadata.resourceVersion === version;
-      if (!store.isOvertaken(key, version)) {
-        if (type === 'DELETED') store.remove(key);
-        else if (!isEcho) store.put(key, projection.apply(object));
-      }
-    }
-    store.progress = version;
+  #succeed(): void {
+    this.#failures = this.#cuts = this.#expiries = this.#refusals = 0;
+    this.#enter(SYNCED);
   }
 
   #enter(state: SyncState): void {
@@ -197,4 +234,13 @@ export class Reflector {
     this.state = state;
     this.#options.onState(hasFlipped);
   }
+}
+
+function isExpired(error: unknown): boolean {
+  return error instanceof ApiError && (error.code === 410 || isVersionTooLarge(error));
+}
+
+/** A load balancer's error page has no reason. */
+function isFromApiServer(error: unknown): boolean {
+  return error instanceof KindNotFoundError || (error instanceof ApiError && error.reason !== '');
 }

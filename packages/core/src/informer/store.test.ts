@@ -74,7 +74,38 @@ test('however responses and events interleave, the cache never goes back and end
   );
 });
 
-test('a response is left out while a list is due, or if versions have no order', () => {
+test('a response that comes during a relist stands, whatever the list says', () => {
+  for (const listed of [object(10), undefined]) {
+    const { store, changes } = setUp();
+    store.put('a', object(5));
+    store.startOver();
+    store.accept(object(12), WHOLE);
+    if (listed) store.putListed('a', listed);
+    else store.removeUnlisted(object(5), '10');
+    store.reach('10');
+    expect(store.isOvertaken('a', '11')).toBe(true);
+    expect(changes).toEqual([
+      [undefined, '5'],
+      ['5', '12'],
+    ]);
+  }
+});
+
+test('no event older than a list brings back what that list lacks', () => {
+  const { store } = setUp();
+  store.put('a', object(5));
+  store.removeUnlisted(object(5), '20');
+  expect([store.objects.size, store.isOvertaken('a', '15')]).toEqual([0, true]);
+  expect(store.isOvertaken('a', '21')).toBe(false);
+});
+
+test('other content under the same version is a change', () => {
+  const { store, changes } = setUp();
+  for (const data of ['lost', 'new', 'new']) store.put('a', { ...object(5), data });
+  expect([changes.length, store.objects.get('a')?.data]).toEqual([2, 'new']);
+});
+
+test('a response is left out before the first list, or if versions have no order', () => {
   for (const [progress, version] of [
     ['', '10'],
     ['9', 'opaque'],

@@ -1,4 +1,6 @@
+import { isSameContent } from '../objects/fields.ts';
 import { compareVersions, keyOf, type KubeObject } from '../objects/object.ts';
+import { isNewer } from './history.ts';
 import type { Projection } from './projection.ts';
 
 /** An add has no `before` and a delete no `after`. The two never differ in UID. */
@@ -23,13 +25,20 @@ export class Store {
     this.#onChange = onChange;
   }
 
+  /** The version up to which everything has been told, also while a list is due. Empty if none. */
+  get reached(): string {
+    return this.progress || this.#reached;
+  }
+
   put(key: string, object: KubeObject): void {
     let before = this.objects.get(key);
     if (before && before.metadata.uid !== object.metadata.uid) {
       this.remove(key);
       before = undefined;
     }
-    if (before?.metadata.resourceVersion === object.metadata.resourceVersion) return;
+    // After a restore of etcd, one version may have been given to two writes.
+    const isSameVersion = before?.metadata.resourceVersion === object.metadata.resourceVersion;
+    if (isSameVersion && isSameContent(before, object)) return;
     this.objects.set(key, object);
     this.#onChange(key, before, object);
   }
@@ -39,11 +48,36 @@ export class Store {
     if (this.objects.delete(key)) this.#onChange(key, before, undefined);
   }
 
+  /** Takes an object from a list, unless a response that came during the list is newer. */
+  putListed(key: string, object: KubeObject): void {
+    if (!isNewer(this.#ahead.get(key) ?? '', object.metadata.resourceVersion))
+      this.put(key, object);
+  }
+
+  /** The complete list of this version lacks the object. No older event brings it back. */
+  removeUnlisted(object: KubeObject, version: string): void {
+    const key = keyOf(object);
+    const cached = this.objects.get(key)?.metadata;
+    if (cached?.uid !== object.metadata.uid) return;
+    // It has left the watch's selector and come back.
+    if (this.reached !== '' && isNewer(cached.resourceVersion, version)) return;
+    if (isNewer(version, this.progress)) this.#ahead.set(key, version);
+    this.remove(key);
+  }
+
+  /** Everything up to this version has been told, by a list or by the events before a bookmark. */
+  reach(version: string): void {
+    this.progress = version;
+    for (const [key, ahead] of this.#ahead) if (!isNewer(ahead, version)) this.#ahead.delete(key);
+  }
+
   /** Takes a write's response ahead of its echo, unless the watch has already passed it. */
   accept(response: KubeObject, projection: Pick<Projection, 'apply'>): void {
     const key = keyOf(response);
     const version = response.metadata.resourceVersion;
-    if ((compareVersions(version, this.#ahead.get(key) ?? this.progress) ?? 0) <= 0) return;
+    // While a list is due, only a cached object has a version to go by.
+    const cached = this.#reached && this.objects.get(key)?.metadata.resourceVersion;
+    if (!isNewer(version, this.#ahead.get(key) ?? (this.progress || cached) ?? '')) return;
     const object = projection.apply(response);
     this.#ahead.set(key, version);
     this.put(key, object);
@@ -60,7 +94,7 @@ export class Store {
 
   /** Whether every change up to this version has been told. Undefined if versions are not numbers. */
   hasPassed(version: string): boolean | undefined {
-    const reached = this.progress || this.#reached;
+    const { reached } = this;
     if (reached === '') return false;
     const order = compareVersions(version, reached);
     return order === undefined ? undefined : order <= 0;
@@ -68,7 +102,7 @@ export class Store {
 
   /** A list is about to replace what the watch would have told. */
   startOver(): void {
-    this.#reached = this.progress || this.#reached;
+    this.#reached = this.reached;
     this.progress = '';
     this.#ahead.clear();
   }

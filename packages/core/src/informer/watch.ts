@@ -7,6 +7,8 @@ import {
   type KubeObject,
   type ObjectRef,
 } from '../objects/object.ts';
+import { TimeSlice } from '../queue/time-slice.ts';
+import { Listeners } from '../signals.ts';
 import { describeState, type Informer } from './informer.ts';
 import { KeyIndex } from './key-index.ts';
 import type { SyncState } from './reflector.ts';
@@ -22,10 +24,13 @@ export type Lookup<T = KubeObject> =
 export class Watch<T extends KubeObject = KubeObject> {
   readonly #informer: Informer;
   readonly #signal: AbortSignal;
+  readonly #stateChanges = new Listeners();
+  #replays = 0;
 
   constructor(informer: Informer, signal: AbortSignal) {
     this.#informer = informer;
     this.#signal = signal;
+    informer.stateChanges.add(() => this.#stateChanges.emit(), signal);
   }
 
   get kind(): KindRef {
@@ -38,12 +43,21 @@ export class Watch<T extends KubeObject = KubeObject> {
   }
 
   get state(): SyncState {
-    return this.#informer.state;
+    const { state } = this.#informer;
+    return this.#replays > 0 && state.type === 'synced' ? { type: 'syncing' } : state;
   }
 
-  /** Whether it has ever held a complete list. */
+  /** Whether it has ever held a complete list. A restore of etcd makes it false again. */
   get hasSynced(): boolean {
-    return this.#informer.hasSynced;
+    return this.#replays === 0 && this.#informer.hasSynced;
+  }
+
+  /**
+   * False from a break of the watch until a list has shown that the server still has what is
+   * cached, or the server keeps refusing the kind. Write nothing from the cache meanwhile.
+   */
+  get isTrusted(): boolean {
+    return this.#informer.isTrusted;
   }
 
   /** Whether a metadata-only response is enough for `accept`. */
@@ -107,7 +121,20 @@ export class Watch<T extends KubeObject = KubeObject> {
   }
 
   onState(listener: () => void): void {
-    this.#informer.stateChanges.add(this.#informer.isolate(listener), this.#signal);
+    this.#stateChanges.add(this.#informer.isolate(listener), this.#signal);
+  }
+
+  /** Hears when `isTrusted` is true again. */
+  onTrusted(listener: () => void): void {
+    this.#informer.trustRegained.add(this.#informer.isolate(listener), this.#signal);
+  }
+
+  /**
+   * Visits each cached object without holding up the event loop, for a visit that evaluates an
+   * expression. Until the last one, this view of the watch is `syncing`.
+   */
+  replay(visit: (key: string, object: T) => void): void {
+    void this.#replay(this.#informer.isolate(visit));
   }
 
   /** An index that is up to date for every listener added after it. */
@@ -136,7 +163,24 @@ export class Watch<T extends KubeObject = KubeObject> {
 
   /** Resolves once the watch is synced or failing, or its signal aborts. */
   async settled(): Promise<SyncState> {
-    await this.#informer.stateChanges.until(() => this.state.type !== 'syncing', this.#signal);
+    await this.#stateChanges.until(() => this.state.type !== 'syncing', this.#signal);
     return this.state;
+  }
+
+  async #replay(visit: (key: string, object: T) => void): Promise<void> {
+    const slice = TimeSlice.of(this.#informer.options.clock);
+    let hasWaited = false;
+    this.#replays++;
+    for (const key of this.keys()) {
+      if (slice.isSpent) {
+        hasWaited = true;
+        await slice.next();
+      }
+      if (this.#signal.aborted) return;
+      const object = this.get(key);
+      if (object) visit(key, object);
+    }
+    this.#replays--;
+    if (hasWaited) this.#stateChanges.emit();
   }
 }

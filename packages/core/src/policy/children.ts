@@ -158,8 +158,7 @@ export class Children<T extends KubeObject = KubeObject, P extends KubeObject = 
     const reindex = (): void => {
       indexedFor = level.above.resource;
       level.index = new KeyIndex();
-      for (const [key, object] of level.watch.entries())
-        level.index.move(key, [], keysAbove(level, object));
+      level.watch.replay((key, object) => level.index.move(key, [], keysAbove(level, object)));
     };
     reindex();
     // A key depends on whether its kind is namespaced, which is not known from the start.

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { App, AppContext, AppDefinition } from '../app/definition.ts';
 import type { Informers } from '../informer/informers.ts';
 import type { Watch } from '../informer/watch.ts';
@@ -11,9 +12,15 @@ import {
 import type { CommonSpec, PolicyKind } from '../schema/policy-kind.ts';
 import { Listeners } from '../signals.ts';
 import { isSameGeneration, Keeper, shouldRun } from './keeper.ts';
-import { readPolicy, type KnownPolicy, type PolicyDirectory, type PolicyObject } from './policy.ts';
+import {
+  policiesView,
+  readPolicy,
+  type KnownPolicy,
+  type PolicyDirectory,
+  type PolicyObject,
+} from './policy.ts';
 import { RequestDesk } from './request-desk.ts';
-import { REQUEST_ANNOTATION, requestOn } from './request-format.ts';
+import { requestOn } from './request-format.ts';
 import { Runner } from './runner.ts';
 import { readyVerdict } from './status.ts';
 
@@ -24,12 +31,12 @@ export class LivePolicies<Spec extends CommonSpec> implements PolicyDirectory<Sp
   readonly #changes = new Listeners<[name: string]>();
 
   constructor(kind: PolicyKind<Spec>, informers: Informers, signal: AbortSignal) {
-    const metadata = [['generation'], ['finalizers'], ['annotations', REQUEST_ANNOTATION]];
-    const fields = [['spec'], ['status'], ...metadata.map((path) => ['metadata', ...path])];
-    this.watch = informers.watch({ apiVersion: kind.apiVersion, kind: kind.kind, fields }, signal);
-    this.watch.onChange((name, _before, object) => {
+    this.watch = informers.watch(policiesView(kind), signal);
+    this.watch.onChange((name, before, object) => {
       const known = this.#known.get(name);
-      if (known && object && isSameGeneration(known, object)) return;
+      // After a restore of etcd, one generation may have been given to two edits.
+      const isSameSpec = isDeepStrictEqual(before?.spec, object?.spec);
+      if (known && object && isSameGeneration(known, object) && isSameSpec) return;
       if (object) this.#known.set(name, readPolicy(kind, object));
       else this.#known.delete(name);
       this.#changes.emit(name);
@@ -72,6 +79,7 @@ export class PolicyManager<Spec extends CommonSpec> {
   readonly #keeping: Controller;
   readonly #requests: Controller;
   #phase: 'standby' | 'leading' | 'draining' = 'standby';
+  #isStarted = false;
 
   constructor(options: ManagerOptions<Spec>) {
     const { shared, policies } = options;
@@ -82,7 +90,9 @@ export class PolicyManager<Spec extends CommonSpec> {
     );
     policies.onChange((name) => this.#replace(name), shared.signal);
     policies.watch.onChange((name) => this.#touchObject(name));
-    for (const { name } of policies.all()) this.#replace(name);
+    shared.informers.onRestore(() => this.#startOver(), shared.signal);
+    policies.watch.onState(() => this.#startAll());
+    this.#startAll();
   }
 
   lead(): void {
@@ -126,9 +136,24 @@ export class PolicyManager<Spec extends CommonSpec> {
     });
   }
 
+  /** Runners remember what a restore of etcd has lost, so new ones start on the next list of policies. */
+  #startOver(): void {
+    this.#isStarted = false;
+    for (const [name, { runner }] of this.#entries) this.#retire(name, runner);
+  }
+
+  #startAll(): void {
+    const { policies } = this.#options;
+    if (this.#isStarted || !policies.watch.hasSynced) return;
+    this.#isStarted = true;
+    for (const { name } of policies.all()) this.#replace(name);
+    for (const name of this.#entries.keys()) this.#touchObject(name);
+  }
+
   #replace(name: string): void {
-    if (this.#phase === 'draining') return;
     const { shared, app, policies, observer, definition } = this.#options;
+    if (!this.#isStarted && !policies.get(name)) void shared.metrics.forgetPolicy(name);
+    if (this.#phase === 'draining' || !this.#isStarted) return;
     const old = this.#entries.get(name);
     if (old) this.#retire(name, old.runner);
     const [policy, object] = [policies.get(name), policies.watch.get(name)];

@@ -1,7 +1,9 @@
-import type { KubeObject, UidRef } from '../objects/object.ts';
+import type { View } from '../informer/informers.ts';
+import type { KindRef, KubeObject, UidRef } from '../objects/object.ts';
 import type { CommonSpec, PolicyKind } from '../schema/policy-kind.ts';
 import type { Condition } from '../status/conditions.ts';
 import type { ListedProblem } from '../status/problems.ts';
+import { REQUEST_ANNOTATION } from './request-format.ts';
 
 /** One generation of a valid policy. A policy from a file has an empty UID. */
 export interface Policy<Spec> extends UidRef {
@@ -43,6 +45,13 @@ export interface PolicyStatus {
 export interface PolicyObject extends KubeObject {
   readonly spec?: unknown;
   readonly status?: PolicyStatus;
+}
+
+/** What is cached of the policies of a kind. */
+export function policiesView({ apiVersion, kind }: KindRef): View {
+  const metadata = [['generation'], ['finalizers'], ['annotations', REQUEST_ANNOTATION]];
+  const fields = [['spec'], ['status'], ...metadata.map((path) => ['metadata', ...path])];
+  return { apiVersion, kind, fields };
 }
 
 export function readPolicy<Spec extends CommonSpec>(

@@ -42,14 +42,14 @@ export type Judgement<T> =
 
 export type Seen<T> = Judgement<T> | { readonly type: 'absent' };
 
-/** Compiles an expression on a kind, and refuses one that reads what no cache holds. */
+/** Compiles an expression on cached objects of a kind, and refuses one that reads what no cache holds. */
 export function compileFor(
   kind: KindRef,
   source: string,
   expect: ExpectedType,
   at: string,
 ): Expression {
-  const expression = compileExpression(source, expect);
+  const expression = compileExpression(source, expect, { remembers: true });
   const hidden = expression.fields.find((path) => isNeverCached(kind, path));
   if (hidden)
     throw new InvalidSpecError(`${at}: reads ${hidden.join('.')}, which is never kept in memory`);
@@ -82,6 +82,7 @@ export class Selected<T extends KubeObject = KubeObject> {
     ];
     const labelSelector = options.narrow ? selectorToQuery(selector) : undefined;
     this.watch = makeWatch({ apiVersion, kind, fields, derive, labelSelector }, need);
+    if (this.#where) this.#evaluateAhead(this.#where);
     this.watch.onChange((key, before, after) => this.#changes.emit(key, before, after));
     if (!namespaceSelector || isNamespace) return;
     this.#namespaces = makeWatch(
@@ -128,6 +129,16 @@ export class Selected<T extends KubeObject = KubeObject> {
     return matchesSelector(namespaceSelector, namespace.metadata.labels)
       ? undefined
       : { type: 'unselected', object };
+  }
+
+  /** A costly result is remembered, so a later pass over many objects cannot freeze the process. */
+  #evaluateAhead(where: Expression): void {
+    const evaluate = (object: T | undefined): void => {
+      if (object && matchesSelector(this.#selection.selector, object.metadata.labels))
+        where.evaluate(object);
+    };
+    this.watch.onChange((_key, _before, after) => evaluate(after));
+    this.watch.replay((_key, object) => evaluate(object));
   }
 
   #followNamespaces(namespaces: Watch): void {

@@ -5,9 +5,10 @@ import { otherManagerOf } from '../patch/managers.ts';
 import { WriteGuard } from '../patch/write-guard.ts';
 import type { CommonSpec } from '../schema/policy-kind.ts';
 import { onAbort } from '../signals.ts';
+import { CacheFence } from './cache-fence.ts';
 import { Children } from './children.ts';
 import type { PolicyContext, PolicyController } from './contract.ts';
-import { policyRef, type Policy } from './policy.ts';
+import { policiesView, policyRef, type Policy } from './policy.ts';
 import { Selected } from './selected.ts';
 import { WatchSet, type Need } from './watch-set.ts';
 
@@ -33,9 +34,11 @@ export async function openSession<Spec extends CommonSpec, C extends PolicyContr
   const { clock, informers } = shared;
   const watches = new WatchSet(clock);
   const dryRun = policy.spec.dryRun || shared.mode === 'inspect';
+  const fence = new CacheFence(hooks.enqueueAll);
+  if (!dryRun) fence.add(informers.watch(policiesView(policy), signal), 'required');
   const client = shared.client.fenced(() => {
     if (dryRun) return 'this is a dry run';
-    return signal.aborted ? 'the policy has changed or gone' : undefined;
+    return signal.aborted ? 'the policy has changed or gone' : fence.ask();
   });
   const writes = new WriteGuard({
     clock,
@@ -50,6 +53,7 @@ export async function openSession<Spec extends CommonSpec, C extends PolicyContr
   const makeWatch = <T extends KubeObject>(view: View, need: Need = 'required') => {
     const watch = informers.watch<T>(view, signal);
     watches.add(watch, need);
+    fence.add(watch, need);
     return watch;
   };
   const controller = await app.open({

@@ -1,4 +1,4 @@
-import { KindNotFoundError, missingRight } from '../client/api-error.ts';
+import { ApiError, KindNotFoundError, missingRight } from '../client/api-error.ts';
 import type { Clock } from '../clock.ts';
 import { InvalidSpecError, messageOf } from '../errors.ts';
 import type { Watch } from '../informer/watch.ts';
@@ -79,6 +79,10 @@ export class WatchSet {
   fault(toleratedMs = TOLERATED_OUTAGE_MS): Fault | undefined {
     const faults = this.#all.flatMap(({ watch: { state, kind }, need }): Fault[] => {
       if (state.type !== 'failing') return [];
+      if (state.error instanceof ApiError && state.error.code === 405)
+        return [
+          { reason: 'InvalidSpec', message: `cannot watch ${kind.kind}: ${state.error.message}` },
+        ];
       const fault = faultOf(state.error);
       if (fault.reason === 'KindNotFound' && need === 'optional') return [];
       if (fault.reason !== 'Progressing') return [fault];
