@@ -17,6 +17,7 @@ import { explainFailure } from './preflight.ts';
 export async function main<Spec extends CommonSpec, C extends PolicyController>(
   definition: AppDefinition<Spec, C>,
 ): Promise<never> {
+  if (process.pid === 1) endOnSignals();
   // A reader that has seen enough, such as `head`, is no failure.
   process.stdout.on('error', (error: NodeJS.ErrnoException) =>
     process.exit(error.code === 'EPIPE' ? process.exitCode : 1),
@@ -34,6 +35,16 @@ export async function main<Spec extends CommonSpec, C extends PolicyController>(
     ),
   );
   return process.exit();
+}
+
+/** The kernel drops a signal that a container's first process does not handle. */
+function endOnSignals(): void {
+  for (const [signal, exitCode] of Object.entries({ SIGINT: 130, SIGTERM: 143 })) {
+    process.on(signal, () => {
+      // A command with a listener of its own has something to finish first.
+      if (process.listenerCount(signal) === 1) process.exit(exitCode);
+    });
+  }
 }
 
 function buildProgram<Spec extends CommonSpec, C extends PolicyController>(
