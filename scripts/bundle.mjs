@@ -30,7 +30,18 @@ const LOADED_ON_USE = new Set([
 ]);
 
 /** undici's entry would load fetch, WebSocket, caches and mocks. */
-const UNDICI_PARTS = { Pool: 'pool', Agent: 'agent', ProxyAgent: 'proxy-agent' };
+const UNDICI_PARTS = `
+const pool = () => require('undici/lib/dispatcher/pool.js');
+module.exports = {
+  get Pool() { return pool(); },
+  get Agent() { return require('undici/lib/dispatcher/agent.js'); },
+  get buildConnector() { return require('undici/lib/core/connect.js'); },
+  get ProxyAgent() {
+    // It opens its tunnels with a method that only the entry adds.
+    pool().prototype.connect = require('undici/lib/api/api-connect.js');
+    return require('undici/lib/dispatcher/proxy-agent.js');
+  },
+};`;
 
 /**
  * Gives the source of a CommonJS module that stands in for an import, if one does.
@@ -40,12 +51,7 @@ function standIn({ path, importer, kind }) {
   const name = JSON.stringify(path);
   // Importing a built-in reads all its lazy exports. node:http alone loads a second undici.
   if (isBuiltin(path) && kind === 'import-statement') return `module.exports = require(${name});`;
-  if (path === 'undici') {
-    const parts = Object.entries(UNDICI_PARTS).map(
-      ([part, file]) => `get ${part}() { return require('undici/lib/dispatcher/${file}.js'); }`,
-    );
-    return `module.exports = { ${parts.join(', ')} };`;
-  }
+  if (path === 'undici') return UNDICI_PARTS;
   if (!importer.replaceAll('\\', '/').includes('/@kubernetes/client-node/')) return undefined;
   // The generated API calls, none of which we make.
   if (path === './gen/index.js') return 'module.exports = {};';

@@ -2,6 +2,7 @@ import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { json } from 'node:stream/consumers';
+import { gzipSync } from 'node:zlib';
 import { configMap, crd, eventually, faults, pod, startCluster, startProxy } from '@trueup/testkit';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import {
@@ -12,6 +13,8 @@ import {
   KindNotFoundError,
   missingRight,
 } from '../src/client/api-error.ts';
+import { Client } from '../src/client/client.ts';
+import { loadEndpoint } from '../src/client/kubeconfig.ts';
 import { isNotFound } from '../src/client/reader.ts';
 import { refOf } from '../src/objects/object.ts';
 import { setFinalizer } from '../src/patch/finalizers.ts';
@@ -19,7 +22,7 @@ import { jsonPointer, keyPatch, pendingEdits } from '../src/patch/key-patch.ts';
 import { otherManagerOf } from '../src/patch/managers.ts';
 import { WriteGuard } from '../src/patch/write-guard.ts';
 import { EventRecorder } from '../src/status/events.ts';
-import { connect, failureOf, recordingLog } from './support/connect.ts';
+import { connect, failureOf, fastClock, recordingLog } from './support/connect.ts';
 import { VirtualClock } from './support/virtual-clock.ts';
 
 const CONFIG_MAP = { apiVersion: 'v1', kind: 'ConfigMap' };
@@ -527,4 +530,131 @@ test('no verb and no refusal costs a new connection', async () => {
   for (let round = 0; round < 10; round++) await useEveryVerb();
   // A socket is free again only a turn after its reply, so requests in a row take two in turns.
   expect(connections).toBeOneOf([1, 2]);
+});
+
+describe('a list', () => {
+  const LISTS = { verb: 'list', resource: 'configmaps' };
+  const MIB = 1024 * 1024;
+  const names = Array.from({ length: 560 }, (_, index) => `n${String(index).padStart(3, '0')}`);
+  const whole = JSON.stringify({ metadata: { resourceVersion: '1' }, items: [] });
+  const gzipped = (bytes) => () => ({
+    status: 200,
+    headers: { 'content-encoding': 'gzip' },
+    body: [bytes],
+  });
+  let namespace;
+
+  // Large objects at the start, and again after more small ones than a page holds.
+  beforeAll(async () => {
+    namespace = await api.createNamespace();
+    const text = (index) => 'é'.repeat(index < 12 || index >= 540 ? 450_000 : 1);
+    await api.createMany(
+      names.map((name, index) => configMap({ name, namespace }, { a: text(index) })),
+    );
+  });
+
+  test.for([true, false])('comes whole in pages of bounded size; gzip: %s', async (isGzip) => {
+    await using proxy = await startProxy({ cluster, user: 'user-1' });
+    const encodings = new Set();
+    proxy.on(LISTS, async ({ next }) => {
+      const reply = await next();
+      encodings.add(reply.headers['content-encoding']);
+      return reply;
+    });
+    const endpoint = loadEndpoint({ kubeconfig: proxy.kubeconfig });
+    const client = Client.connect(
+      { ...endpoint, disableCompression: !isGzip },
+      { fieldManager: 'a' },
+    );
+    onTestFinished(() => client.close());
+    const pages = await Array.fromAsync(client.pages(CONFIG_MAP, { namespace }));
+    expect(pages.flatMap(({ items }) => items.map((item) => item.metadata.name))).toEqual(names);
+    expect(new Set(pages.map((page) => page.resourceVersion)).size).toBe(1);
+    for (const { items } of pages)
+      expect(Buffer.byteLength(JSON.stringify(items))).toBeLessThan(8.1 * MIB);
+    expect(proxy.requests(LISTS).length).toBeLessThan(30);
+    expect(encodings.has('gzip')).toBe(isGzip);
+  });
+
+  test('of small objects still takes one request for 500', async () => {
+    await using proxy = await startProxy({ cluster, user: 'user-1' });
+    await connect(proxy.kubeconfig).list(CONFIG_MAP, { namespace, metadataOnly: true });
+    expect(proxy.requests(LISTS).map(({ query }) => query.get('limit'))).toEqual(['500', '500']);
+  });
+
+  test('comes whole from a server that does not page', async () => {
+    await using proxy = await startProxy({ cluster, user: 'user-1' });
+    proxy.on(LISTS, faults.withQuery('limit', '0'));
+    expect(await connect(proxy.kubeconfig).list(CONFIG_MAP, { namespace })).toHaveLength(
+      names.length,
+    );
+  });
+
+  test.for([
+    ['is cut before its checksum', () => gzipSync(whole).subarray(0, -8), /unexpected end/],
+    ['is no gzip', () => Buffer.from(whole), /incorrect header/],
+    [
+      'inflates past the limit',
+      () => Buffer.concat(Array(257).fill(gzipSync(Buffer.alloc(MIB, ' ')))),
+      /the reply is too large/,
+    ],
+  ] as const)('fails if its gzip %s', async ([, bytes, message]) => {
+    await using proxy = await startProxy({ cluster, user: 'user-1' });
+    proxy.on(LISTS, gzipped(bytes()));
+    await expect(connect(proxy.kubeconfig).list(CONFIG_MAP)).rejects.toThrow(message);
+  });
+});
+
+test('a GET is sent again after a reset, at most 10 times', async () => {
+  await using proxy = await startProxy({ cluster, user: 'user-1' });
+  const client = connect(proxy.kubeconfig, { clock: fastClock(4) });
+  const object = await api.create(configMap(fresh()));
+  const gets = { resource: 'configmaps' };
+  for (const fault of [faults.reset(), faults.cutReply()]) proxy.on(gets, fault, { times: 2 });
+  expect(await client.get(refOf(object))).toEqual(object);
+  const rule = proxy.on(gets, faults.reset());
+  await expect(client.get(refOf(object))).rejects.toThrow(ConnectionError);
+  expect(rule.hits).toHaveLength(11);
+});
+
+test('each distinct warning is told once', async () => {
+  const warnings: string[] = [];
+  const client = connect(cluster.kubeconfig, { onWarning: (text) => warnings.push(text) });
+  for (const field of ['größe', 'größe', 'other'])
+    await client.create({ ...configMap(fresh()), [field]: 1 });
+  expect(warnings).toEqual(['unknown field "größe"', 'unknown field "other"']);
+});
+
+describe('a redirect', () => {
+  const to = (code, location) => faults.answer(code, '', { location });
+
+  test('is not followed unless the endpoint asks for that', async () => {
+    await using proxy = await startProxy({ cluster, user: 'user-1' });
+    const loaded = loadEndpoint({ kubeconfig: proxy.kubeconfig });
+    const client = Client.connect(
+      { server: loaded.server, credentials: () => loaded.credentials(false) },
+      { fieldManager: 'a' },
+    );
+    onTestFinished(() => client.close());
+    proxy.on({}, to(307, '/api/v1'));
+    expect(await failureOf(client.list(CONFIG_MAP))).toMatchObject({ code: 307 });
+    expect(proxy.requests()).toHaveLength(1);
+  });
+
+  test.for([301, 302, 303])('with %i does not turn a write into a read', async (code) => {
+    await using proxy = await startProxy({ cluster, user: 'user-1' });
+    const object = await api.create(configMap(fresh()));
+    proxy.on({ write: true }, to(code, await api.pathOf(object)));
+    expect(await failureOf(connect(proxy.kubeconfig).delete(refOf(object)))).toMatchObject({
+      code,
+    });
+  });
+
+  test('never leaves TLS', async () => {
+    await using proxy = await startProxy({ cluster, user: 'user-1' });
+    proxy.on({}, to(307, cluster.url.replace('https:', 'http:')));
+    expect(await failureOf(connect(proxy.kubeconfig).list(CONFIG_MAP))).toMatchObject({
+      code: 307,
+    });
+  });
 });

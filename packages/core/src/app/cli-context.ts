@@ -1,4 +1,5 @@
 import { Client } from '../client/client.ts';
+import type { Endpoint } from '../client/endpoint.ts';
 import { loadEndpoint } from '../client/kubeconfig.ts';
 import { systemClock, type Clock } from '../clock.ts';
 import { UsageError } from '../errors.ts';
@@ -8,6 +9,7 @@ import type { PolicyController } from '../policy/contract.ts';
 import type { KnownPolicy } from '../policy/policy.ts';
 import { isObjectName } from '../schema/names.ts';
 import type { CommonSpec } from '../schema/policy-kind.ts';
+import { palette, printable } from '../terminal.ts';
 import type { AppDefinition } from './definition.ts';
 import type { Flags } from './flags.ts';
 import { inspectPolicies, listPolicies, type Inspected } from './inspect.ts';
@@ -42,18 +44,26 @@ export class Cli<Spec extends CommonSpec, C extends PolicyController = PolicyCon
     const flags = this.flags();
     const endpoint = loadEndpoint(flags);
     const isVerbose = flags.logLevel === 'debug' || flags.logLevel === 'trace';
+    const progress = new Progress(process.stderr, systemClock);
+    const credentials: Endpoint['credentials'] = (rejected) =>
+      progress.pausedFor(() => endpoint.credentials(rejected));
+    const { yellow } = palette(process.stderr, process.env);
     this.#connection = {
       flags,
-      client: Client.connect(endpoint, {
-        fieldManager: `${name}-cli`,
-        userAgent: `${name}-cli/${version}`,
-      }),
+      client: Client.connect(
+        { ...endpoint, credentials },
+        {
+          fieldManager: `${name}-cli`,
+          userAgent: `${name}-cli/${version}`,
+          onWarning: (text) => progress.print(`${yellow('Warning:')} ${printable(text)}`),
+        },
+      ),
       namespace: endpoint.namespace,
       signal: new AbortController().signal,
       // A command says in its own words what went wrong.
       log: createLogger(isVerbose ? flags.logLevel : 'silent'),
       clock: systemClock,
-      progress: new Progress(process.stderr, systemClock),
+      progress,
     };
     return this.#connection;
   }

@@ -1,5 +1,6 @@
 import type { Dispatcher } from 'undici';
 import type { Clock } from '../clock.ts';
+import { ReplyBody, type SizeCheck } from './reply-body.ts';
 
 /** Takes the body of a successful response as it comes. Throwing ends the exchange. */
 export interface BodySink {
@@ -13,31 +14,31 @@ export interface ExchangeOptions {
   readonly signal?: AbortSignal | undefined;
   /** Runs when a connection is ready, just before the first byte goes out. Throw to send nothing. */
   readonly beforeSend?: (() => void) | undefined;
+  /** Told of each `Warning` header when it comes, which for a watch is long before the end. */
+  readonly onWarning?: ((header: string | string[]) => void) | undefined;
   readonly sink?: BodySink | undefined;
+  /** For a successful reply that no sink takes. */
+  readonly onSize?: SizeCheck | undefined;
 }
 
 export interface Reply {
   readonly code: number;
   readonly retryAfter: string | undefined;
+  readonly location?: string | undefined;
   /** Empty if a sink took it. */
   readonly body: string;
 }
-
-/** A server that sends more than this in one reply is broken or hostile. */
-const LARGEST_BODY_BYTES = 256 * 1024 * 1024;
 
 /** One request and its reply, on undici's lowest layer: no stream objects and one promise. */
 export function exchange(
   dispatcher: Dispatcher,
   request: Dispatcher.DispatchOptions,
-  { clock, deadlineMs, signal, beforeSend, sink }: ExchangeOptions,
+  { clock, deadlineMs, signal, beforeSend, onWarning, sink, onSize }: ExchangeOptions,
 ): Promise<Reply> {
   signal?.throwIfAborted();
   return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    let code = 0;
-    let retryAfter: string | undefined;
+    let head: Omit<Reply, 'body'> = { code: 0, retryAfter: undefined };
+    let body: ReplyBody | undefined;
     let running: Dispatcher.DispatchController | undefined;
     let failure: Error | undefined;
 
@@ -49,8 +50,13 @@ export function exchange(
       if (failure) return;
       failure = error instanceof Error ? error : new Error(String(error));
       finish();
+      body?.discard();
       reject(failure);
       running?.abort(failure);
+    };
+    const succeed = (text: string): void => {
+      finish();
+      resolve({ ...head, body: text });
     };
     const guarded = (step: () => void): void => {
       try {
@@ -71,21 +77,29 @@ export function exchange(
         if (failure) controller.abort(failure);
         else if (beforeSend) guarded(beforeSend);
       },
-      onResponseStart(_controller, statusCode, headers) {
-        code = statusCode;
-        retryAfter = headers['retry-after']?.toString();
-        if (code === 200) guarded(() => sink?.open?.());
+      onResponseStart(_controller, code, headers) {
+        if (code < 200) return;
+        head = {
+          code,
+          retryAfter: headers['retry-after']?.toString(),
+          location: headers.location?.toString(),
+        };
+        const { warning } = headers;
+        if (warning) guarded(() => onWarning?.(warning));
+        if (sink && code === 200) return guarded(() => sink.open?.());
+        body = new ReplyBody({
+          isGzip: headers['content-encoding'] === 'gzip',
+          onSize: code === 200 ? onSize : undefined,
+          onText: succeed,
+          onError: fail,
+        });
       },
       onResponseData(_controller, chunk) {
-        if (sink && code === 200) guarded(() => sink.data(chunk));
-        else if ((size += chunk.length) > LARGEST_BODY_BYTES)
-          fail(new Error('the reply is too large'));
-        else chunks.push(chunk);
+        guarded(() => (body ? body.push(chunk) : sink?.data(chunk)));
       },
       onResponseEnd() {
-        finish();
-        const body = chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
-        resolve({ code, retryAfter, body: body?.toString() ?? '' });
+        running = undefined;
+        guarded(() => (body ? body.end() : succeed('')));
       },
       onResponseError(_controller, error) {
         running = undefined;

@@ -54,7 +54,7 @@ test.for([
   [{ kubeconfig: write('users: [{token: hunter2') }, /^cannot read the kubeconfig/],
   [{ kubeconfig: write('') }, /has no cluster/],
   [{ kubeconfig: write(config('a')), context: 'b' }, /context "b".*known: a/],
-  [{ kubeconfig: write(config('a', 'a.invalid:6443')) }, /is not an https:\/\/ URL/],
+  [{ kubeconfig: write(config('a', 'ftp://a.invalid:6443')) }, /is not an https:\/\/ URL/],
   [{}, /found no kubeconfig and no service account/],
 ] as const)('bad input gets one line that quotes no credentials: %#', ([options, message]) => {
   const load = () => loadEndpoint(options, { HOME: join(home, 'missing') });

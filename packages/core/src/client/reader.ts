@@ -3,11 +3,17 @@ import { fieldAt } from '../objects/fields.ts';
 import type { KindRef, KubeObject, ObjectRef } from '../objects/object.ts';
 import { ApiError, KindNotFoundError } from './api-error.ts';
 import type { Discovery, Resource } from './discovery.ts';
+import {
+  checkPageSize,
+  MOST_ITEMS,
+  nextLimit,
+  PageTooLargeError,
+  smallerLimit,
+} from './page-size.ts';
 import type { Request, Transport } from './transport.ts';
 import { collectionPath, objectPath, query } from './urls.ts';
 import { isStoredObject, WatchFrames, type WatchEvent } from './watch-frames.ts';
 
-const PAGE_SIZE = 500;
 const LIST_DEADLINE_MS = 90_000;
 /** How long after the server should have ended a watch the client ends it. */
 const WATCH_DEADLINE_SLACK_MS = 30_000;
@@ -80,7 +86,10 @@ export class Reader {
     }
   }
 
-  /** A consistent list, page by page. If its continue token expires, it throws a 410. */
+  /**
+   * A consistent list, in pages that are bounded by count and by size. If its continue token
+   * expires, it throws a 410.
+   */
   async *pages(kind: KindRef, options: ListOptions = {}): AsyncGenerator<Page> {
     const {
       namespace,
@@ -92,17 +101,27 @@ export class Reader {
     const resource = await this.discovery.resolve(kind);
     const accept = options.metadataOnly ? ACCEPT_METADATA_LIST : undefined;
     let token: string | undefined;
-    do {
+    let limit = MOST_ITEMS;
+    let bytes = 0;
+    const onSize = (soFar: number): void => checkPageSize(limit, (bytes = soFar));
+    const request = { method: 'GET', accept, signal, deadlineMs, compress: true, onSize } as const;
+    for (;;) {
       const path =
         collectionPath(resource, namespace) +
-        query({ limit: PAGE_SIZE, continue: token, labelSelector, fieldSelector });
-      const page = toPage(
-        resource,
-        await this.send(resource, { method: 'GET', path, accept, signal, deadlineMs }),
-      );
-      token = page.token;
+        query({ limit, continue: token, labelSelector, fieldSelector });
+      let page;
+      try {
+        page = toPage(resource, await this.send(resource, { ...request, path }));
+      } catch (error) {
+        if (!(error instanceof PageTooLargeError)) throw error;
+        limit = smallerLimit(limit);
+        continue;
+      }
       yield page;
-    } while (token);
+      if (!page.token) return;
+      token = page.token;
+      limit = nextLimit(limit, bytes);
+    }
   }
 
   /** Every match at once. For many objects use `pages` or a watch. */

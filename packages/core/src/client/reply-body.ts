@@ -1,0 +1,73 @@
+import type { Gunzip } from 'node:zlib';
+
+/** A server that sends more than this in one reply is broken or hostile. */
+const LARGEST_BODY_BYTES = 256 * 1024 * 1024;
+const INFLATE_CHUNK_BYTES = 64 * 1024;
+
+/** Told how many bytes a reply has come to so far, once inflated. Throwing ends the exchange. */
+export type SizeCheck = (bytes: number) => void;
+
+interface ReplyBodyOptions {
+  readonly isGzip: boolean;
+  readonly onSize: SizeCheck | undefined;
+  readonly onText: (text: string) => void;
+  /** The owner must then call `discard`. */
+  readonly onError: (error: unknown) => void;
+}
+
+/** Gathers a reply's chunks into text. It inflates as they come, so a limit stops it early. */
+export class ReplyBody {
+  readonly #options: ReplyBodyOptions;
+  readonly #gunzip: Gunzip | undefined;
+  #chunks: Buffer[] = [];
+  #bytes = 0;
+
+  constructor(options: ReplyBodyOptions) {
+    this.#options = options;
+    if (!options.isGzip) return;
+    this.#gunzip = process
+      .getBuiltinModule('node:zlib')
+      .createGunzip({ chunkSize: INFLATE_CHUNK_BYTES })
+      .on('data', (chunk: Buffer) => this.#keep(chunk))
+      .on('end', () => this.#finish())
+      .on('error', options.onError);
+  }
+
+  push(chunk: Buffer): void {
+    if (!this.#gunzip) this.#keep(chunk);
+    else if (this.#isAllowed(this.#gunzip.writableLength)) this.#gunzip.write(chunk);
+  }
+
+  end(): void {
+    if (this.#gunzip) this.#gunzip.end();
+    else this.#finish();
+  }
+
+  discard(): void {
+    this.#gunzip?.destroy();
+    this.#chunks = [];
+  }
+
+  #keep(chunk: Buffer): void {
+    this.#bytes += chunk.length;
+    try {
+      this.#options.onSize?.(this.#bytes);
+      if (this.#isAllowed(this.#bytes)) this.#chunks.push(chunk);
+    } catch (error) {
+      this.#options.onError(error);
+    }
+  }
+
+  #isAllowed(bytes: number): boolean {
+    if (bytes > LARGEST_BODY_BYTES) this.#options.onError(new Error('the reply is too large'));
+    return bytes <= LARGEST_BODY_BYTES;
+  }
+
+  #finish(): void {
+    const chunks = this.#chunks;
+    this.#chunks = [];
+    this.#options.onText(
+      (chunks.length === 1 ? chunks[0] : Buffer.concat(chunks))?.toString() ?? '',
+    );
+  }
+}
