@@ -1,7 +1,10 @@
-// Loaded into each app with --import. On SIGUSR2 it prints what the process holds.
+// Loaded into each app with --import. On SIGUSR2 it prints what the process holds, and on SIGHUP
+// where it has written a heap snapshot.
 import { createHook } from 'node:async_hooks';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { getHeapSpaceStatistics } from 'node:v8';
+import { getHeapSpaceStatistics, writeHeapSnapshot } from 'node:v8';
 
 /** Lets finalizers and destroy hooks run between two collections. */
 const SETTLE_MS = 50;
@@ -34,3 +37,7 @@ async function report(): Promise<void> {
 }
 
 process.on('SIGUSR2', () => void report());
+process.on('SIGHUP', () => {
+  const heapSnapshot = writeHeapSnapshot(join(tmpdir(), `trueup-${process.pid}.heapsnapshot`));
+  process.stderr.write(`${JSON.stringify({ heapSnapshot })}\n`);
+});

@@ -1,3 +1,4 @@
+import { cp, rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '@trueup/testkit';
 import type { App } from '@trueup/testkit';
@@ -21,6 +22,18 @@ const readingsOf = (app: App): Reading[] =>
     .slice(0, -1)
     .filter((line) => line.startsWith('{"holdings"'))
     .map((line) => (JSON.parse(line) as { holdings: Reading }).holdings);
+
+/** Has the app write a heap snapshot, for Chrome's DevTools, and moves it to `path`. */
+export async function saveHeapSnapshot(app: App, path: string): Promise<void> {
+  const written = (): string[] => app.stderr.match(/(?<=^\{"heapSnapshot":").*(?="\}$)/gm) ?? [];
+  const next = written().length;
+  app.signal('SIGHUP');
+  const file = await until('a heap snapshot is written', () => written()[next], {
+    signal: app.gone,
+  });
+  await cp(file, path);
+  await rm(file);
+}
 
 /** The least of a few readings, which leaves out what a request under way holds. */
 export async function measure(app: App): Promise<Holdings> {

@@ -36,10 +36,14 @@ const options = new Command('npm run soak --')
       .default(duration(DEFAULT_DURATION), DEFAULT_DURATION),
   )
   .addOption(new Option('--app <names...>', 'only these apps').choices(APP_NAMES))
+  .option(
+    '--heap-snapshots <folder>',
+    "save each app's heap after warm-up and at the end; runs with no Lease",
+  )
   .option('--checkout <folder>', 'take the built apps from this clone', REPO_ROOT)
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : USAGE_EXIT_CODE))
   .parse()
-  .opts<{ duration: number; app?: AppName[]; checkout: string }>();
+  .opts<{ duration: number; app?: AppName[]; checkout: string; heapSnapshots?: string }>();
 
 try {
   const apps = [...new Set(options.app ?? APP_NAMES)];
@@ -48,6 +52,7 @@ try {
     bundles,
     apps,
     durationMs: options.duration,
+    heapSnapshots: options.heapSnapshots,
     onReading(app, stretch, { heapBytes, sockets, timers, series }) {
       const heap = `${Math.round(heapBytes / 1024)} KiB of heap`;
       console.log(

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { installApp, startApp, startCluster } from '@trueup/testkit';
 import type { AppName, Cluster } from '@trueup/testkit';
@@ -6,7 +7,7 @@ import { CASES } from '../faults/cases/index.ts';
 import { customCrds } from '../faults/cases/world.ts';
 import { Churn, SOAK_GROUP } from './churn.ts';
 import type { Tally } from './churn.ts';
-import { GAUGE_NODE_ARGS, measure } from './holdings.ts';
+import { GAUGE_NODE_ARGS, measure, saveHeapSnapshot } from './holdings.ts';
 import { judge } from './verdict.ts';
 import type { Holdings, Verdict } from './verdict.ts';
 
@@ -27,6 +28,8 @@ export interface SoakOptions {
   calmMs?: number;
   /** For Node itself. */
   nodeArgs?: readonly string[];
+  /** A folder for a heap snapshot of each app at each of the two readings. Default: none. */
+  heapSnapshots?: string | undefined;
   onReading?: (app: AppName, stretch: number, holdings: Holdings) => void;
 }
 
@@ -53,7 +56,13 @@ async function soakOne(cluster: Cluster, app: AppName, options: SoakOptions): Pr
   } = options;
   const launch = { bundle: bundles.path(app), cluster };
   await installApp(app, launch);
-  const running = await startApp(app, { ...launch, nodeArgs: [...GAUGE_NODE_ARGS, ...nodeArgs] });
+  // Writing a snapshot can stop the process for longer than its Lease lasts.
+  const args = options.heapSnapshots ? ['--leader-elect=false'] : [];
+  const running = await startApp(app, {
+    ...launch,
+    args,
+    nodeArgs: [...GAUGE_NODE_ARGS, ...nodeArgs],
+  });
   const cases = CASES.filter((story) => story.app === app && story.name !== 'guard-mutating');
   const churn = new Churn(cluster, bundles, app, cases);
   const readings: Holdings[] = [];
@@ -64,10 +73,16 @@ async function soakOne(cluster: Cluster, app: AppName, options: SoakOptions): Pr
       throw new Error(`${String(error)}\n${app} said:\n${running.tail()}`, { cause: error });
     });
     churnedMs += Date.now() - startedAt;
-    await sleep(stretch === 1 || stretch === stretches ? calmMs : CALM_MS);
+    const isCompared = stretch === 1 || stretch === stretches;
+    await sleep(isCompared ? calmMs : CALM_MS);
     const holdings = await measure(running);
     readings.push(holdings);
     options.onReading?.(app, stretch, holdings);
+    if (isCompared && options.heapSnapshots)
+      await saveHeapSnapshot(
+        running,
+        join(options.heapSnapshots, `${app}-${stretch}.heapsnapshot`),
+      );
   }
   const [warm, last] = [readings[0], readings.at(-1)];
   if (!warm || !last) throw new Error('a soak needs at least one stretch');
