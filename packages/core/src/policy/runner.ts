@@ -4,6 +4,7 @@ import { Failure } from '../errors.ts';
 import { ARRIVAL_BACKOFF } from '../informer/reflector.ts';
 import { backoffMs } from '../queue/backoff.ts';
 import type { ControllerObserver } from '../queue/controller.ts';
+import type { RetryBudget } from '../queue/retry-budget.ts';
 import type { CommonSpec } from '../schema/policy-kind.ts';
 import { aborted, childController } from '../signals.ts';
 import type { ListedProblem } from '../status/problems.ts';
@@ -27,6 +28,8 @@ export interface RunnerOptions<Spec> {
   readonly shared: AppContext<Spec>;
   readonly app: App<Spec>;
   readonly observer: ControllerObserver | undefined;
+  /** One for all policies. */
+  readonly retryBudget?: RetryBudget | undefined;
   /** Resolves when the runner before this one has no write under way. */
   readonly predecessor: Promise<void> | undefined;
   /** The standing may have changed. */
@@ -84,7 +87,9 @@ export class Runner<Spec extends CommonSpec> {
     const isStuck = this.#obstacle !== undefined || this.#session?.watches.isBlocked === true;
     if (work?.isFirstPassDone || (fault && isStuck)) return { ...rest, fault, isVerdict: true };
     const message = work ? 'the first pass is under way' : 'waiting for the watches to sync';
-    return { ...rest, fault: fault ?? { reason: 'Progressing', message }, isVerdict: false };
+    // Writes that fail slowly can make a first pass last for long, and a healthy status must not.
+    const isVerdict = work?.hasFailed === true;
+    return { ...rest, fault: fault ?? { reason: 'Progressing', message }, isVerdict };
   }
 
   /** This process leads, and the policy has its finalizer if it needs one. */
@@ -106,7 +111,7 @@ export class Runner<Spec extends CommonSpec> {
   }
 
   async #run(policy: Policy<Spec>): Promise<void> {
-    const { shared, observer, predecessor, onChange } = this.#options;
+    const { shared, observer, retryBudget, predecessor, onChange } = this.#options;
     const { signal } = this.#life;
     const session = await this.#open(policy);
     if (!session) return;
@@ -128,6 +133,7 @@ export class Runner<Spec extends CommonSpec> {
       clock,
       log,
       observer,
+      retryBudget,
       onChange,
       concurrency: flags.concurrency,
     });

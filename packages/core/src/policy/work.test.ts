@@ -7,15 +7,17 @@ import { Work } from './work.ts';
 const policy = { apiVersion: 'trueup.dev/v1alpha1', kind: 'Toy', name: 'p' };
 const RIGHT = 'cannot patch resource "pods" in API group ""';
 
-/** The key `bad` throws or gives `script.outcome`; the key `good` is always done. */
-function setUp(outcome) {
+/** The `bad` keys throw or give `script.outcome`; the key `good` is always done. */
+function setUp(outcome, bad = ['bad']) {
   const clock = new VirtualClock();
-  const script = { outcome, runs: 0 };
+  const script = { outcome, runs: 0, takesMs: 0 };
   const controller: any = {
-    keys: () => ['bad', 'good'],
+    keys: () => [...bad, 'good'],
+    objectOf: (name) => ({ ...policy, name }),
     async reconcile(key) {
       if (key === 'good') return { type: 'done' };
       script.runs++;
+      clock.jump(script.takesMs);
       if (script.outcome instanceof Error) throw script.outcome;
       return script.outcome;
     },
@@ -48,6 +50,21 @@ test.for([
     expect([await live(30_000), work.isFinished]).toEqual([[], true]);
   },
 );
+
+test.for([
+  [500, 3000],
+  [409, 11_000],
+])('a %i on more keys than get a retry makes each a problem by %i ms', async ([code, ms]) => {
+  const keys = Array.from({ length: 400 }, (_, key) => String(key));
+  const { live } = setUp(new ApiError(code, 'no'), keys);
+  expect(await live(ms)).toHaveLength(400);
+});
+
+test('a run that takes long to fail is a problem at once', async () => {
+  const { work, script, live } = setUp(new ApiError(500, 'timed out'));
+  script.takesMs = 10_000;
+  expect([await live(0), script.runs, work.hasFailed]).toEqual([['Failing'], 1, true]);
+});
 
 test('a refusal is a problem at once, and no loop', async () => {
   const { script, live } = setUp(new ApiError(422, 'no'));

@@ -1,4 +1,4 @@
-import { FencedError, isRefusal, isStale, missingRight } from '../client/api-error.ts';
+import { isRefusal, missingRight } from '../client/api-error.ts';
 import { messageOf } from '../errors.ts';
 import type { ObjectRef } from '../objects/object.ts';
 import { BLOCKED_RETRY_MS } from '../patch/write-guard.ts';
@@ -12,14 +12,14 @@ import type { Clock } from '../clock.ts';
 import { ProblemBook, type Problem } from '../status/problems.ts';
 import type { PolicyController } from './contract.ts';
 import { Denials } from './denials.ts';
+import { LastingFailures } from './lasting-failures.ts';
 
-/** After this many failures in a row, about 0.6 s, an error becomes a problem. */
-const FAILURES_BEFORE_A_PROBLEM = 7;
-/** Outdated writes are normal, so they get about 10 s. */
-const STALE_WRITES_BEFORE_A_PROBLEM = 11;
 const DONE: Result = { type: 'done' };
 
-export interface WorkOptions extends Pick<ControllerOptions, 'log' | 'concurrency' | 'observer'> {
+export interface WorkOptions extends Pick<
+  ControllerOptions,
+  'log' | 'concurrency' | 'observer' | 'retryBudget'
+> {
   readonly clock: Clock;
   readonly controller: PolicyController;
   /** What a problem is about if the controller names no object. */
@@ -34,6 +34,8 @@ export class Work {
   readonly queue: Controller;
   readonly #options: WorkOptions;
   readonly #firstPass: Set<string>;
+  readonly #failures: LastingFailures;
+  #hasFailed = false;
 
   constructor(options: WorkOptions) {
     this.#options = options;
@@ -43,6 +45,11 @@ export class Work {
       onIdle: options.onChange,
     });
     this.denials = new Denials(options.clock, (key) => this.queue.enqueue(key, 'backlog'));
+    this.#failures = new LastingFailures(options.clock, (key, error) => {
+      this.#hasFailed = true;
+      this.#settle(key, [this.#problem(key, 'Failing', error)]);
+      options.onChange();
+    });
     this.#firstPass = new Set(options.controller.keys());
     for (const key of this.#firstPass) this.queue.enqueue(key, 'backlog');
   }
@@ -50,6 +57,11 @@ export class Work {
   /** Whether each key that there was at the start has had a verdict. */
   get isFirstPassDone(): boolean {
     return this.#firstPass.size === 0;
+  }
+
+  /** Whether a key has had the problem `Failing`. */
+  get hasFailed(): boolean {
+    return this.#hasFailed;
   }
 
   /** Whether nothing is left that another try could change. */
@@ -65,21 +77,34 @@ export class Work {
   async stop(): Promise<void> {
     await this.queue.stop();
     this.denials.close();
+    this.#failures.close();
   }
 
   async #run(key: string, attempt: Attempt): Promise<Result> {
+    const { clock, controller, onChange } = this.#options;
+    const startedAt = clock.now();
+    this.#failures.started(key);
     try {
-      const outcome = await this.#options.controller.reconcile(key, attempt);
-      if (outcome.type !== 'waiting') this.#settle(key, outcome.problems ?? []);
+      const outcome = await controller.reconcile(key, attempt);
+      if (outcome.type === 'waiting') return outcome;
+      this.#failures.forget(key);
+      this.#settle(key, outcome.problems ?? []);
       return outcome;
     } catch (error) {
-      return this.#recover(key, error, attempt);
+      const result = this.#recover(key, error, attempt);
+      if (result) {
+        this.#failures.forget(key);
+        return result;
+      }
+      this.#failures.failed(key, { error, startedAt, earlierFailures: attempt.failures });
+      throw error;
     } finally {
-      this.#options.onChange();
+      onChange();
     }
   }
 
-  #recover(key: string, error: unknown, attempt: Attempt): Result {
+  /** Undefined for an error that a retry may mend. */
+  #recover(key: string, error: unknown, attempt: Attempt): Result | undefined {
     const right = missingRight(error);
     if (right !== undefined) {
       if (this.denials.first === undefined)
@@ -88,14 +113,9 @@ export class Work {
       this.#firstPass.delete(key);
       return DONE;
     }
-    if (isRefusal(error)) {
-      this.#settle(key, [this.#problem(key, 'Refused', error)]);
-      return { type: 'requeue', afterMs: BLOCKED_RETRY_MS };
-    }
-    const patience = isStale(error) ? STALE_WRITES_BEFORE_A_PROBLEM : FAILURES_BEFORE_A_PROBLEM;
-    if (attempt.failures >= patience && !(error instanceof FencedError))
-      this.#settle(key, [this.#problem(key, 'Failing', error)]);
-    throw error;
+    if (!isRefusal(error)) return undefined;
+    this.#settle(key, [this.#problem(key, 'Refused', error)]);
+    return { type: 'requeue', afterMs: BLOCKED_RETRY_MS };
   }
 
   #settle(key: string, problems: readonly Problem[]): void {

@@ -2,12 +2,12 @@ import { FencedError, isStale } from '../client/api-error.ts';
 import { systemClock, type Clock } from '../clock.ts';
 import { Failure, messageOf } from '../errors.ts';
 import type { Logger } from '../log.ts';
-import { backoffMs } from './backoff.ts';
+import { Retries } from './retries.ts';
+import { RetryBudget } from './retry-budget.ts';
 import { TimeSlice } from './time-slice.ts';
 import { WorkQueue, type Priority, type QueueObserver } from './work-queue.ts';
 
 export const DEFAULT_CONCURRENCY = 16;
-const RETRY_BACKOFF = { firstMs: 5, longestMs: 30_000 };
 
 /** How a reconcile ended. To fail and be tried again with backoff, throw. */
 export type Result =
@@ -51,6 +51,8 @@ export interface ControllerOptions {
   readonly concurrency?: number | undefined;
   readonly clock?: Clock | undefined;
   readonly observer?: ControllerObserver | undefined;
+  /** Shared by controllers whose retries count together. Default: one of its own, of 10 a second. */
+  readonly retryBudget?: RetryBudget | undefined;
   /** Called whenever nothing waits or runs any more. */
   readonly onIdle?: (() => void) | undefined;
 }
@@ -61,7 +63,7 @@ export class Controller {
   readonly #slice: TimeSlice;
   readonly #concurrency: number;
   readonly #queue: WorkQueue;
-  readonly #failures = new Map<string, number>();
+  readonly #retries: Retries;
   readonly #drained = Promise.withResolvers<void>();
   #phase: 'new' | 'running' | 'stopped' = 'new';
   #active = 0;
@@ -73,11 +75,17 @@ export class Controller {
     this.#slice = TimeSlice.of(clock);
     this.#concurrency = options.concurrency ?? DEFAULT_CONCURRENCY;
     this.#queue = new WorkQueue(clock, () => this.#schedule(), options.observer);
+    this.#retries = new Retries({
+      queue: this.#queue,
+      clock,
+      budget: options.retryBudget ?? new RetryBudget(clock),
+      workers: this.#concurrency,
+    });
   }
 
   /** Whether nothing waits, runs or is due for a retry after a failure. */
   get isSettled(): boolean {
-    return this.#queue.size === 0 && this.#failures.size === 0;
+    return this.#queue.size === 0 && this.#retries.isEmpty;
   }
 
   enqueue(key: string, priority?: Priority): void {
@@ -101,6 +109,7 @@ export class Controller {
     if (this.#phase === 'running') this.#options.observer?.workers(-this.#concurrency);
     this.#phase = 'stopped';
     this.#queue.close();
+    this.#retries.close();
     if (this.#active === 0) this.#drained.resolve();
     return this.#drained.promise;
   }
@@ -123,16 +132,16 @@ export class Controller {
 
   async #run(key: string): Promise<void> {
     const { reconcile, log, observer } = this.#options;
-    const attempt = new Attempt(log, key, this.#failures.get(key) ?? 0);
+    const attempt = new Attempt(log, key, this.#retries.started(key));
     const ended = observer?.started();
     try {
       const result = await reconcile(key, attempt);
-      if (result.type !== 'waiting') this.#failures.delete(key);
+      if (result.type === 'waiting') this.#retries.postponed(key);
+      else this.#retries.succeeded(key);
       if (result.type !== 'done') this.#queue.addAfter(key, result.afterMs);
       ended?.(result.type === 'done' ? 'success' : 'requeue_after');
     } catch (error) {
-      this.#failures.set(key, attempt.failures + 1);
-      this.#queue.retryAfter(key, backoffMs(RETRY_BACKOFF, attempt.failures + 1));
+      this.#retries.failed(key, error);
       if (this.#phase === 'running') logFailure(attempt, error);
       ended?.('error');
     }

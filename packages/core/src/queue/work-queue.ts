@@ -3,6 +3,10 @@ import type { Clock } from '../clock.ts';
 /** A live change goes ahead of everything that a full pass has queued. */
 export type Priority = 'live' | 'backlog';
 
+/** In the order in which they are served. Retries come after live changes, since they may be many. */
+const LANES = ['live', 'retry', 'backlog'] as const;
+type LaneName = (typeof LANES)[number];
+
 export interface QueueObserver {
   added(): void;
   taken(waitedMs: number): void;
@@ -12,7 +16,7 @@ export interface QueueObserver {
 interface Waiting {
   readonly key: string;
   readonly since: number;
-  readonly priority: Priority;
+  readonly priority: LaneName;
 }
 
 /** First in, first out, without the cost of shifting a long array. */
@@ -35,9 +39,9 @@ class Lane {
 
 /** Keys that need work. A key waits at most once, and is never handed out twice at a time. */
 export class WorkQueue {
-  readonly #lanes = { live: new Lane(), backlog: new Lane() };
+  readonly #lanes = { live: new Lane(), retry: new Lane(), backlog: new Lane() };
   readonly #waiting = new Map<string, Waiting>();
-  readonly #running = new Map<string, Priority>();
+  readonly #running = new Map<string, LaneName>();
   readonly #timers = new Map<string, { due: number; cancel: () => void }>();
   readonly #clock: Clock;
   readonly #onReady: () => void;
@@ -56,9 +60,10 @@ export class WorkQueue {
     return this.#waiting.size + this.#running.size;
   }
 
-  add(key: string, priority: Priority = 'live'): void {
+  add(key: string, priority: LaneName = 'live'): void {
     const before = this.#waiting.get(key);
-    if (this.#closed || before?.priority === 'live' || before?.priority === priority) return;
+    if (this.#closed || (before && LANES.indexOf(before.priority) <= LANES.indexOf(priority)))
+      return;
     const item = { key, priority, since: before?.since ?? this.#clock.now() };
     this.#waiting.set(key, item);
     if (!before) this.#observer?.added();
@@ -66,7 +71,7 @@ export class WorkQueue {
   }
 
   /** Adds the key within `ms`. The earliest request wins, and any run of the key fulfils it. */
-  addAfter(key: string, ms: number, priority: Priority = 'live'): void {
+  addAfter(key: string, ms: number, priority: LaneName = 'live'): void {
     const due = this.#clock.now() + ms;
     if (this.#closed || (this.#timers.get(key)?.due ?? Infinity) <= due) return;
     this.#cancelTimer(key);
@@ -85,9 +90,10 @@ export class WorkQueue {
   /** The next key, which is the caller's until it calls `done`. */
   take(): string | undefined {
     for (;;) {
-      const item = this.#lanes.live.shift() ?? this.#lanes.backlog.shift();
+      const { live, retry, backlog } = this.#lanes;
+      const item = live.shift() ?? retry.shift() ?? backlog.shift();
       if (!item) return undefined;
-      // A key that moved to the live lane has left its old place behind.
+      // A key that moved to an earlier lane has left its old place behind.
       if (this.#waiting.get(item.key) !== item) continue;
       this.#waiting.delete(item.key);
       this.#running.set(item.key, item.priority);
