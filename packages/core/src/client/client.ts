@@ -15,6 +15,8 @@ export interface ClientOptions {
   /** Default: the field manager. */
   readonly userAgent?: string | undefined;
   readonly clock?: Clock | undefined;
+  /** How many requests may be in flight, watches aside. Fewer under pressure. Default 64. */
+  readonly maxInFlight?: number | undefined;
   readonly onRequest?: TransportOptions['onRequest'];
   readonly onWarning?: TransportOptions['onWarning'];
 }
@@ -60,7 +62,7 @@ export class Client extends Reader {
   /** Makes the cluster's one connection pool. Nothing is sent until the first call. */
   static connect(endpoint: Endpoint, options: ClientOptions): Client {
     const { fieldManager, userAgent = fieldManager, clock = systemClock } = options;
-    const transport = new Transport(endpoint, { ...options, clock, userAgent });
+    const transport = Transport.connect(endpoint, { ...options, clock, userAgent });
     return new Client(transport, new Discovery(transport), fieldManager, () => undefined);
   }
 
@@ -72,6 +74,21 @@ export class Client extends Reader {
       this.fieldManager,
       () => this.#fence() ?? fence(),
     );
+  }
+
+  /** The same client with its own share of the requests in flight, so that no other holds it up. */
+  inOwnFlow(): Client {
+    return new Client(this.transport.inOwnFlow(), this.discovery, this.fieldManager, this.#fence);
+  }
+
+  /** The same client for a Lease: its requests wait for no others, and those make way for them. */
+  urgent(): Client {
+    return new Client(this.transport.urgent(), this.discovery, this.fieldManager, this.#fence);
+  }
+
+  /** How many requests may be in flight now. */
+  get inFlightLimit(): number {
+    return this.transport.bound;
   }
 
   /** Ends every request and connection, also those of fenced copies. */

@@ -36,7 +36,8 @@ export async function openSession<Spec extends CommonSpec, C extends PolicyContr
   const dryRun = policy.spec.dryRun || shared.mode === 'inspect';
   const fence = new CacheFence(hooks.enqueueAll);
   if (!dryRun) fence.add(informers.watch(policiesView(policy), signal), 'required');
-  const client = shared.client.fenced(() => {
+  // In its own flow, a policy whose writes are slow holds up no other, nor any status.
+  const client = shared.client.inOwnFlow().fenced(() => {
     if (dryRun) return 'this is a dry run';
     return signal.aborted ? 'the policy has changed or gone' : fence.ask();
   });
