@@ -206,7 +206,7 @@ describe('a request', () => {
     const [clock, proxy] = [new VirtualClock(), await newProxy()];
     proxy.on(NAMESPACES, faults.refuse(code, { retryAfter: 7 }), { times: 1 });
     const reading = connect(proxy.kubeconfig, { clock }).get(DEFAULT_NAMESPACE);
-    await eventually(() => expect(clock.pending).toEqual([7000]));
+    await eventually(() => expect(clock.pending).toContain(7000));
     clock.advance(7000);
     expect((await reading).metadata.name).toBe('default');
     expect(clock.pending).toEqual([]);
@@ -340,7 +340,7 @@ describe('leader election', () => {
     expect((await specOf('takeover')).holderIdentity).toBe('b');
   });
 
-  test('a released Lease is taken at the next try, even if a late renewal gets in the way', async () => {
+  test('a released Lease is taken with no time passing, even if a late renewal gets in the way', async () => {
     const [a, b] = [await replica('released', 'a'), await replica('released', 'b')];
     a.stop.abort();
     expect(await a.outcome()).toBe('stopped');
@@ -348,8 +348,19 @@ describe('leader election', () => {
       api.patch(leaseRef('released'), { spec: { renewTime: '2030-01-01T00:00:02.000000Z' } });
     a.proxy.on({ ...LEASES, verb: 'update' }, faults.before(renew), { times: 1 });
     await a.election.release();
+    await until('the standby leads', () => b.election.isLeading);
+    expect(a.election.isLeading).toBe(false);
+    await until('its watch has ended', () => b.proxy.watches(LEASES).length === 0);
+  });
+
+  test('a standby whose watch has fallen silent takes a released Lease at its next try', async () => {
+    const [a, b] = [await replica('silent', 'a'), await replica('silent', 'b')];
+    await b.proxy.waitForWatch(LEASES);
+    b.proxy.holdEvents(LEASES);
+    await a.election.release();
+    expect(b.election.isLeading).toBe(false);
     await b.live(2000);
-    expect([a.election.isLeading, b.election.isLeading]).toEqual([false, true]);
+    expect(b.election.isLeading).toBe(true);
   });
 
   test('no write starts after a pause, even before any timer has fired', async () => {

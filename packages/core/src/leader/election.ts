@@ -5,6 +5,7 @@ import { messageOf } from '../errors.ts';
 import type { Logger } from '../log.ts';
 import type { KubeObject, ObjectRef } from '../objects/object.ts';
 import { childController } from '../signals.ts';
+import { watchForRelease } from './release-watch.ts';
 
 export interface LeaseTiming {
   /** How long others wait after they last saw the Lease change. */
@@ -52,10 +53,11 @@ export class Election {
   #held: Lease | undefined;
   #mayWriteUntil = -Infinity;
   #seen: { readonly record: string; readonly freeAt: number } | undefined;
+  #readVersion = '';
   #lastComplaint = '';
 
   constructor(options: ElectionOptions) {
-    this.#options = options;
+    this.#options = { ...options, client: options.client.urgent() };
     this.#clock = options.clock ?? systemClock;
     this.#timing = options.timing ?? DEFAULT_TIMING;
     this.#ref = {
@@ -73,16 +75,28 @@ export class Election {
 
   /** Waits to be leader. Gives false if the signal aborted first. */
   async acquire(signal: AbortSignal): Promise<boolean> {
-    while (!signal.aborted) {
-      if ((await this.#try(signal)) === 'ours' && this.isLeading) return true;
-      const untilFree = (this.#seen?.freeAt ?? 0) - this.#clock.now();
-      await sleep(
-        this.#clock,
-        untilFree > 0 ? Math.min(untilFree, this.#timing.retryMs) : this.#timing.retryMs,
-        signal,
-      );
+    const standby = childController(signal);
+    let pause = childController(standby.signal);
+    let watching: Promise<void> | undefined;
+    try {
+      while (!signal.aborted) {
+        const verdict = await this.#try(signal);
+        if (verdict === 'ours' && this.isLeading) return true;
+        if (verdict === 'theirs')
+          watching ??= watchForRelease(this.#ref, () => pause.abort(), {
+            ...this.#options,
+            clock: this.#clock,
+            signal: standby.signal,
+            lastRead: () => this.#readVersion,
+          });
+        await sleep(this.#clock, this.#nextTryInMs(), pause.signal);
+        // A release that comes during the next try then cuts short the sleep after it.
+        if (pause.signal.aborted) pause = childController(standby.signal);
+      }
+      return false;
+    } finally {
+      standby.abort();
     }
-    return false;
   }
 
   /** Renews until the signal aborts or the lead is lost. A lost lead never returns: exit. */
@@ -120,6 +134,11 @@ export class Election {
     }
   }
 
+  #nextTryInMs(): number {
+    const untilFree = (this.#seen?.freeAt ?? 0) - this.#clock.now();
+    return untilFree > 0 ? Math.min(untilFree, this.#timing.retryMs) : this.#timing.retryMs;
+  }
+
   async #vacate(signal: AbortSignal): Promise<void> {
     const { client, identity } = this.#options;
     const lease: Lease | undefined = await client.find(this.#ref, { signal });
@@ -148,6 +167,7 @@ export class Election {
     const startedAt = this.#clock.now();
     try {
       const lease: Lease | undefined = this.#held ?? (await client.find(this.#ref, limits));
+      this.#readVersion = lease?.metadata.resourceVersion ?? this.#readVersion;
       if (this.#isAnothers(lease)) return 'theirs';
       const spec = this.#claim(lease);
       const { apiVersion, kind, name, namespace } = this.#ref;
