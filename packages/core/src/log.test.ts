@@ -38,3 +38,11 @@ test("a logger's flush writes what waits, once, and calls back", async () => {
   clock.advance(1000);
   expect(writes).toHaveLength(2);
 });
+
+test('no character of a line can drive a terminal, and it still parses to what was logged', () => {
+  const { writes, lines } = setUp();
+  const text = 'a\u009b31m\u202eb\nc\\';
+  createLogger('info', lines).info({ text }, text);
+  expect(writes[0]).toMatch(/^[ -~]+\n$/);
+  expect(JSON.parse(writes[0])).toMatchObject({ text, msg: text });
+});

@@ -1,5 +1,6 @@
 import { destination, pino, stdTimeFunctions, type DestinationStream, type Logger } from 'pino';
 import type { Clock } from './clock.ts';
+import { printable } from './terminal.ts';
 
 export type { Logger };
 
@@ -11,7 +12,7 @@ const GATHER_MS = 50;
 const URGENT = /^\{"level":"(warn|error|fatal)"/;
 
 /** It leaves standard output to a command's result. */
-export function standardError(): DestinationStream {
+function standardError(): DestinationStream {
   return destination({ fd: 2, sync: true });
 }
 
@@ -22,6 +23,8 @@ export function createLogger(level: LogLevel = 'info', stream = standardError())
       level,
       base: null,
       timestamp: stdTimeFunctions.isoTime,
+      // JSON leaves some characters raw that could drive a terminal.
+      hooks: { streamWrite: (line) => `${printable(line.slice(0, -1))}\n` },
       formatters: { level: (label) => ({ level: label }) },
     },
     stream,

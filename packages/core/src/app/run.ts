@@ -5,7 +5,8 @@ import { settlesWithin, systemClock } from '../clock.ts';
 import { Failure } from '../errors.ts';
 import { Informers } from '../informer/informers.ts';
 import { Election } from '../leader/election.ts';
-import { createLogger, GatheredLines, standardError } from '../log.ts';
+import { LogOutput, writeToStandardError } from '../log-output.ts';
+import { createLogger, GatheredLines } from '../log.ts';
 import { RuntimeMetrics } from '../metrics/runtime-metrics.ts';
 import { LivePolicies, PolicyManager } from '../policy/manager.ts';
 import { WatchSet } from '../policy/watch-set.ts';
@@ -20,8 +21,13 @@ import { requireKinds } from './preflight.ts';
 import { createProbeServer } from './probes.ts';
 import { Tasks } from './tasks.ts';
 
-/** With the standby's 2 s between tries, this keeps a handover under 5 s. */
+/** How long writes under way may delay a handover. */
 const DRAIN_MS = 2000;
+/** The bound on requests in flight leaves room for two policies at full speed. */
+const IN_FLIGHT_PER_WORKER = 2;
+const LEAST_MAX_IN_FLIGHT = 32;
+/** How long the line that reports a failure may wait for the log's reader. */
+const LAST_LINE_MS = 1000;
 
 /** Runs an app until `stop` aborts. It throws if the lead is lost, and the process must then exit. */
 export async function runApp<Spec extends CommonSpec>(
@@ -62,7 +68,8 @@ export async function runApp<Spec extends CommonSpec>(
     probes.close().closeAllConnections();
     await root.close();
     // So that an error which ends the process is its last line.
-    shared.log.flush();
+    runtime.drainLog();
+    setTimeout(() => process.exit(), LAST_LINE_MS).unref();
   }
 }
 
@@ -92,14 +99,19 @@ async function lead<Spec extends CommonSpec>(
 function assemble<Spec extends CommonSpec>(definition: AppDefinition<Spec>, flags: Flags) {
   const { name, version } = definition;
   const clock = systemClock;
-  const lines = new GatheredLines(standardError(), clock);
-  process.once('exit', () => lines.flush());
-  const log = createLogger(flags.logLevel, lines);
   const life = new AbortController();
   const metrics = new RuntimeMetrics(definition, clock);
+  const output = new LogOutput(writeToStandardError(), clock, metrics.onDroppedLines);
+  const lines = new GatheredLines(output, clock);
+  const log = createLogger(flags.logLevel, lines);
+  const drainLog = (): void => lines.flush(() => output.drain());
+  // Node's own report of a crash is lost if the pipe is full at that moment.
+  process.once('uncaughtExceptionMonitor', (err) => log.fatal({ err }, 'crashed'));
+  process.once('exit', drainLog);
   const root = Client.connect(loadEndpoint(flags), {
     fieldManager: name,
     userAgent: `${name}/${version}`,
+    maxInFlight: Math.max(LEAST_MAX_IN_FLIGHT, IN_FLIGHT_PER_WORKER * flags.concurrency),
     onRequest: metrics.onRequest,
     onWarning: (warning) => log.warn({ warning }, 'the API server sent a warning'),
   });
@@ -114,18 +126,21 @@ function assemble<Spec extends CommonSpec>(definition: AppDefinition<Spec>, flag
       })
     : undefined;
   const isLeading = (): boolean => !life.signal.aborted && (election?.isLeading ?? true);
-  const client = root.fenced(() => (isLeading() ? undefined : 'this replica does not lead'));
+  const client = root
+    .inOwnFlow()
+    .fenced(() => (isLeading() ? undefined : 'this replica does not lead'));
   const informers = new Informers({
     reader: root,
     log,
     namespaces: flags.namespaces,
     onRelist: metrics.onRelist,
   });
-  const events = new EventRecorder(client, log);
+  const events = new EventRecorder(client.inOwnFlow(), log);
   const tasks = new Tasks({ log, observer: metrics.controllers });
   metrics.observeProcess();
   metrics.observeLeadership(flags.leaderElectionId, isLeading);
   metrics.observeInformers(informers);
+  metrics.observeInFlightLimit(() => root.inFlightLimit);
 
   // Watched only after the check, so that a missing CRD gets its one line and no warning before it.
   let live: LivePolicies<Spec> | undefined;
@@ -154,5 +169,5 @@ function assemble<Spec extends CommonSpec>(definition: AppDefinition<Spec>, flag
       return policies();
     },
   };
-  return { shared, policies, checkCluster, metrics, election, tasks, events, life, root };
+  return { shared, policies, checkCluster, metrics, election, tasks, events, life, root, drainLog };
 }

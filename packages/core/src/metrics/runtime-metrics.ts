@@ -25,6 +25,7 @@ export class RuntimeMetrics {
   readonly controllers: ControllerObserver;
   readonly onRequest: (code: string, method: string, host: string) => void;
   readonly onRelist: (kind: KindRef) => void;
+  readonly onDroppedLines: (count: number) => void;
   readonly #common = new Metrics('');
   readonly #controller: string;
 
@@ -48,6 +49,13 @@ export class RuntimeMetrics {
       KIND_LABELS,
     );
     this.onRelist = (kind) => relists.inc(this.#labelsOf(kind));
+    const dropped = common.counter(
+      'trueup_log_lines_dropped_total',
+      'Log lines that were dropped because nothing read them.',
+      ['controller'],
+    );
+    this.onDroppedLines = (count) => dropped.inc({ controller: name }, count);
+    this.onDroppedLines(0);
     common
       .gauge('trueup_build_info', 'Always 1. The labels name the build.', [
         'controller',
@@ -69,6 +77,15 @@ export class RuntimeMetrics {
       '1 on the leader, 0 on a standby.',
       ['name'],
       () => [[{ name }, Number(isLeading())]],
+    );
+  }
+
+  observeInFlightLimit(read: () => number): void {
+    this.#common.computed(
+      'trueup_requests_in_flight_limit',
+      'How many requests may be in flight. It falls when the API server is short of room.',
+      ['controller'],
+      () => [[{ controller: this.#controller }, read()]],
     );
   }
 
