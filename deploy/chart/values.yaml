@@ -75,6 +75,14 @@ prometheusRule:
   enabled: false
   labels: {}
 
+# Sends the app's requests for its Lease to another priority level than its other requests, under
+# API Priority and Fairness. The level must exist; this one is built in.
+flowSchema:
+  enabled: false
+  priorityLevel: leader-election
+  # Must be lower than that of any other FlowSchema that matches the app.
+  matchingPrecedence: 150
+
 networkPolicy:
   enabled: false
   # NetworkPolicy peers that may read /metrics. Empty means any pod in the cluster.
