@@ -75,14 +75,15 @@ async function soakOne(cluster: Cluster, app: AppName, options: SoakOptions): Pr
     churnedMs += Date.now() - startedAt;
     const isCompared = stretch === 1 || stretch === stretches;
     await sleep(isCompared ? calmMs : CALM_MS);
-    const holdings = await measure(running);
-    readings.push(holdings);
-    options.onReading?.(app, stretch, holdings);
+    // Before the reading, since a snapshot lets go of more than a collection does.
     if (isCompared && options.heapSnapshots)
       await saveHeapSnapshot(
         running,
         join(options.heapSnapshots, `${app}-${stretch}.heapsnapshot`),
       );
+    const holdings = await measure(running);
+    readings.push(holdings);
+    options.onReading?.(app, stretch, holdings);
   }
   const [warm, last] = [readings[0], readings.at(-1)];
   if (!warm || !last) throw new Error('a soak needs at least one stretch');
