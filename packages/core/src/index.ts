@@ -57,6 +57,7 @@ export {
   type Result,
 } from './queue/controller.ts';
 export { inParallel } from './queue/parallel.ts';
+export { RetryBudget } from './queue/retry-budget.ts';
 export type { Priority } from './queue/work-queue.ts';
 
 // Patches

@@ -9,6 +9,7 @@ import {
   type ControllerObserver,
   type Result,
 } from '../queue/controller.ts';
+import { RetryBudget } from '../queue/retry-budget.ts';
 import type { CommonSpec, PolicyKind } from '../schema/policy-kind.ts';
 import { Listeners } from '../signals.ts';
 import { isSameGeneration, Keeper, shouldRun } from './keeper.ts';
@@ -78,12 +79,14 @@ export class PolicyManager<Spec extends CommonSpec> {
   readonly #leaving = new Map<string, Promise<void>>();
   readonly #keeping: Controller;
   readonly #requests: Controller;
+  readonly #retryBudget: RetryBudget;
   #phase: 'standby' | 'leading' | 'draining' = 'standby';
   #isStarted = false;
 
   constructor(options: ManagerOptions<Spec>) {
     const { shared, policies } = options;
     this.#options = options;
+    this.#retryBudget = new RetryBudget(shared.clock);
     this.#keeping = this.#forEachPolicy(({ keeper, runner }) => keeper.keep(runner));
     this.#requests = this.#forEachPolicy(({ desk, runner }, attempt) =>
       desk.serve(runner, attempt),
@@ -162,6 +165,7 @@ export class PolicyManager<Spec extends CommonSpec> {
       shared,
       app,
       observer,
+      retryBudget: this.#retryBudget,
       predecessor: this.#leaving.get(name),
       onChange: () => this.#touch(name),
     });
