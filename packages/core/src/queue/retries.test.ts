@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { recordingLog } from '../../test/support/connect.ts';
 import { settle, VirtualClock } from '../../test/support/virtual-clock.ts';
 import { ApiError, FencedError } from '../client/api-error.ts';
+import { sleep } from '../clock.ts';
 import { Controller } from './controller.ts';
 import { RetryBudget } from './retry-budget.ts';
 
@@ -70,6 +71,19 @@ test('retries that hang leave workers for a live change', async () => {
   script.controller.enqueue('live');
   await live(0);
   expect(hung.slice(12)).toEqual(['live']);
+});
+
+test('slow retries leave most workers to a long pass', async () => {
+  const { clock, failing, live } = setUp();
+  const script = failing(1000, DOWN);
+  let firstTries = 0;
+  script.run = async (_key, { failures }) => {
+    if (failures === 0) firstTries++;
+    await sleep(clock, 10_000);
+    throw DOWN;
+  };
+  await live(100_000);
+  expect(firstTries).toBeGreaterThan(10 * 12);
 });
 
 test("another controller's one retry waits for one turn, and a fenced write for none", async () => {

@@ -10,6 +10,8 @@ const ROUTINE_RETRIES = 5;
 const GRANTS_PER_RECOVERY = 4;
 /** The other workers stay free for live changes, however slowly the retries fail. */
 const SHARE_OF_WORKERS = 0.75;
+/** Nor may slow retries hold up a pass over keys that have had no try yet. */
+const SHARE_WHILE_OTHERS_WAIT = 0.25;
 
 /**
  * Whether a retry needs no budget. A fenced write sent nothing, and an outdated one is normal and
@@ -104,7 +106,8 @@ export class Retries {
 
   #release(): void {
     const { queue, workers } = this.#options;
-    const most = Math.max(1, Math.floor(workers * SHARE_OF_WORKERS));
+    const share = queue.size > workers ? SHARE_WHILE_OTHERS_WAIT : SHARE_OF_WORKERS;
+    const most = Math.max(1, Math.floor(workers * share));
     for (const key of this.#due) {
       if (this.#underWay.size >= most || !this.#takeGrant()) return;
       this.#due.delete(key);
