@@ -20,6 +20,9 @@ spec:
         apiVersion: cluster.x-k8s.io/v1beta1
         kind: Cluster
         name: self.spec.clusterName
-        # A cluster that was never paused has no such field, and a missing field closes a gate.
-        where: '!self.?spec.?paused.orValue(false)'
+        # A field pauses a cluster, and so does an annotation with any value. Both are read with
+        # `?`, since a cluster that was never paused has neither, and a missing field closes a gate.
+        where: >-
+          !self.?spec.?paused.orValue(false) &&
+          !self.metadata.?annotations[?'cluster.x-k8s.io/paused'].hasValue()
   gracePeriod: 5m

@@ -1,5 +1,6 @@
 import type { App, AppContext } from '@trueup/core';
 import { GcController } from './controller.ts';
+import { OwnDeletions } from './deletions.ts';
 import { GcMetrics } from './metrics.ts';
 import type { Spec } from './policy.ts';
 import { Receipts } from './receipts/receipts.ts';
@@ -10,6 +11,7 @@ export function start(context: AppContext<Spec>): App<Spec, GcController> {
   const metrics = new GcMetrics(context);
   const remotes = new RemoteClusters(context);
   const receipts = new Receipts(context);
+  const ownDeletions = new OwnDeletions(context.clock);
   if (context.mode === 'run') removeLeftoverState(context);
   return {
     async open(policyContext) {
@@ -18,6 +20,7 @@ export function start(context: AppContext<Spec>): App<Spec, GcController> {
         flags: context.flags,
         remotes,
         receipts,
+        ownDeletions,
         onDeleted: () => metrics.deletions.inc({ policy: name }),
       });
       metrics.observe(name, controller, policyContext.signal);

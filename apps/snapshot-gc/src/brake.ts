@@ -1,28 +1,63 @@
-// Pure: what is seen in one cluster and namespace, and what is remembered of it -> whether to hold.
+// Pure: what is seen of a set of records, and what is remembered of it -> whether to hold.
 import type { Brake } from './policy.ts';
 import { MOST_MARKS, type Hold, type Memory, type Peak } from './state/format.ts';
 
 export const PEAK_WINDOW_MS = 3_600_000;
-/** Peaks expire on whole minutes, so that a long drain leaves at most 61 of them. */
+/** Peaks that end in the same minute are merged, so that a long drain leaves at most 61. */
 const PEAK_STEP_MS = 60_000;
 
 /** What has become of a marked record. `doubtful` is anything short of a present backing object. */
 export type Fate = 'present' | 'doubtful' | 'gone';
 
-export interface Tally {
+interface Marked {
+  readonly mark: string;
+}
+
+export interface Tally<O extends Marked = Marked> {
   /** Records that count, orphaned or not. Approved ones do not. */
   readonly count: number;
-  readonly orphans: readonly { readonly mark: string }[];
+  /** The highest such count of the last hour. */
+  readonly peak: number;
+  /** No record is selected at all, as after a slip in a selector. That ends no hold. */
+  readonly isEmpty: boolean;
+  readonly orphans: readonly O[];
   readonly fateOf: (mark: string) => Fate;
+}
+
+/** Records that have left the count without being lost, as when someone else deletes one. */
+export interface Discount {
+  readonly count: number;
+  /** When they began to count, by the wall clock. A peak that ended earlier never had them. */
+  readonly since: number;
+  /** Whether the remembered count still has them. */
+  readonly isCounted: boolean;
 }
 
 /** The peaks of the last hour, highest and oldest first, once the count has moved to `count`. */
 export function nextPeaks(memory: Memory, count: number, date: number): Peak[] {
-  const until = Math.ceil((date + PEAK_WINDOW_MS) / PEAK_STEP_MS) * PEAK_STEP_MS;
+  const until = date + PEAK_WINDOW_MS;
   const live = memory.peaks.filter((peak) => peak.until > date);
   if (count >= memory.count) return live;
   const higher = live.filter((peak) => peak.count > memory.count);
-  return higher.at(-1)?.until === until ? higher : [...higher, { count: memory.count, until }];
+  const last = higher.at(-1);
+  return last && Math.ceil(last.until / PEAK_STEP_MS) === Math.ceil(until / PEAK_STEP_MS)
+    ? higher.with(-1, { count: last.count, until })
+    : [...higher, { count: memory.count, until }];
+}
+
+/** The memory as if these records had never been there. */
+export function without(memory: Memory, discounts: readonly Discount[]): Memory {
+  if (discounts.length === 0) return memory;
+  const lower = (count: number, isAmong: (discount: Discount) => boolean): number =>
+    discounts.reduce((left, one) => (isAmong(one) ? Math.max(0, left - one.count) : left), count);
+  return {
+    ...memory,
+    count: lower(memory.count, ({ isCounted }) => isCounted),
+    peaks: memory.peaks.map(({ count, until }) => ({
+      count: lower(count, ({ since }) => since <= until - PEAK_WINDOW_MS),
+      until,
+    })),
+  };
 }
 
 export function highest(peaks: readonly Peak[], count: number): number {
@@ -33,15 +68,57 @@ export function isTooMuch(lost: number, peak: number, brake: Brake): boolean {
   return lost > brake.count && lost * 100 > brake.percent * peak;
 }
 
-/** A new hold, if the brake trips. */
-export function trip(tally: Tally, peak: number, brake: Brake, date: number): Hold | undefined {
-  const { count, orphans } = tally;
-  if (orphans.length === 0) return undefined;
-  const lost = peak - (count - orphans.length);
-  const isTotal = count >= 2 && orphans.length === count;
-  if (!isTotal && !isTooMuch(lost, peak, brake)) return undefined;
-  const marks = widen([], tally);
-  return { since: date, brake, peak, drained: peak - count, founders: marks.length, marks };
+export function trips(count: number, orphans: number, peak: number, brake: Brake): boolean {
+  if (orphans === 0) return false;
+  return (count >= 2 && orphans === count) || isTooMuch(peak - count + orphans, peak, brake);
+}
+
+/**
+ * Whether a hold is what an approval has left of one. It keeps its own records, each until it is
+ * approved or backed again, and no others. Only such a hold has no peak.
+ */
+export function isRemainder({ peak }: Hold): boolean {
+  return peak === 0;
+}
+
+/** What stays held after an approval. Undefined if that is nothing. */
+export function remainder(
+  { since, brake }: Pick<Hold, 'since' | 'brake'>,
+  all: Iterable<string>,
+): Hold | undefined {
+  const marks = [...new Set(all)].slice(0, MOST_MARKS);
+  if (marks.length === 0) return undefined;
+  return { since, brake, peak: 0, drained: 0, founders: marks.length, marks };
+}
+
+export interface Braking<O> {
+  readonly hold: Hold | undefined;
+  readonly held: readonly O[];
+  /** A hold has just ended. More may be on its way back, so every grace period starts again. */
+  readonly restartsGrace: boolean;
+}
+
+/** Carries the last hold on, or trips a new one. */
+export function applyBrake<O extends Marked>(
+  before: Hold | undefined,
+  tally: Tally<O>,
+  brake: Brake,
+  date: number,
+): Braking<O> {
+  const { count, orphans, peak, isEmpty } = tally;
+  if (before && isEmpty) return { hold: before, held: [], restartsGrace: false };
+  const isTripped = trips(count, orphans.length, peak, brake);
+  if (before && isRemainder(before)) {
+    const kept = new Set(before.marks.filter((mark) => tally.fateOf(mark) === 'doubtful'));
+    const held = isTripped ? orphans : orphans.filter(({ mark }) => kept.has(mark));
+    return { hold: remainder(before, widen(kept, held)), held, restartsGrace: false };
+  }
+  let hold = before && carry(before, tally);
+  if (!hold && isTripped) {
+    const marks = widen([], orphans);
+    hold = { since: date, brake, peak, drained: peak - count, founders: marks.length, marks };
+  }
+  return { hold, held: hold ? orphans : [], restartsGrace: before !== undefined && !hold };
 }
 
 /**
@@ -49,10 +126,10 @@ export function trip(tally: Tally, peak: number, brake: Brake, date: number): Ho
  * it: time, a looser brake and an unknown state release nothing. Nor does a new record, although it
  * looks orphaned and then rescued whenever it is seen before its backing object.
  */
-export function carry(before: Hold, tally: Tally): Hold | undefined {
+function carry(before: Hold, tally: Tally): Hold | undefined {
   const { founders, drained, peak, brake } = before;
   const kept = before.marks.filter((mark, at) => at < founders || tally.fateOf(mark) !== 'present');
-  const marks = widen(kept, tally);
+  const marks = widen(kept, tally.orphans);
   const fates = marks.map(tally.fateOf);
   if (!fates.includes('doubtful')) return undefined;
   const returned = fates.filter((fate) => fate === 'present').length;
@@ -60,7 +137,7 @@ export function carry(before: Hold, tally: Tally): Hold | undefined {
   return returned === 0 || isTooMuch(lost, peak, brake) ? { ...before, marks } : undefined;
 }
 
-function widen(before: readonly string[], { orphans }: Tally): string[] {
+function widen(before: Iterable<string>, orphans: readonly Marked[]): string[] {
   const marks = new Set(before);
   for (const { mark } of orphans) if (marks.size < MOST_MARKS) marks.add(mark);
   return [...marks];

@@ -3,6 +3,7 @@ import {
   childController,
   isSameContent,
   KeyIndex,
+  Listeners,
   type KubeObject,
   type PolicyContext,
   type Selected,
@@ -13,7 +14,8 @@ import { Gates, type Passage } from './backing/gate.ts';
 import { backingKeys, observe } from './backing/observe.ts';
 import { compileReferrer, type Reference, type Referrer } from './backing/reference.ts';
 import { Source } from './backing/source.ts';
-import { Entry } from './entry.ts';
+import { ForeignDeletions, type OwnDeletions } from './deletions.ts';
+import { Entry, type Finding } from './entry.ts';
 import { KEEP_ANNOTATION, type Spec } from './policy.ts';
 import type { RemoteClusters } from './remote/clusters.ts';
 import { RemoteSource } from './remote/source.ts';
@@ -21,7 +23,7 @@ import { Scope, scopeKey, type Feed } from './scope.ts';
 import type { Place } from './state/format.ts';
 
 /** Changes within this time share one pass over their scope. */
-const GATHER_MS = 50;
+export const GATHER_MS = 50;
 
 /**
  * The state of every record of one policy. It follows each event as it comes, and not through the
@@ -31,6 +33,9 @@ export class Census {
   readonly scopes = new Map<string, Scope>();
   readonly records: Selected;
   readonly gates: Gates | undefined;
+  readonly foreignDeletions: ForeignDeletions;
+  /** Something that a decision rests on has changed. */
+  readonly changes = new Listeners<[scope: Scope]>();
   readonly #context: PolicyContext<Spec>;
   readonly #remotes: RemoteClusters;
   readonly #referrer: Referrer;
@@ -38,14 +43,17 @@ export class Census {
   readonly #byGate = new KeyIndex();
   readonly #local: Feed | undefined;
   readonly #connections = new Map<Scope, AbortController>();
+  /** Made on first need, since only a hold on the whole policy asks for it. */
+  #byMark: Map<string, Entry> | undefined;
 
-  constructor(context: PolicyContext<Spec>, remotes: RemoteClusters) {
+  constructor(context: PolicyContext<Spec>, remotes: RemoteClusters, own: OwnDeletions) {
     const { records, backing } = context.policy.spec;
     this.#context = context;
     this.#remotes = remotes;
     this.#referrer = compileReferrer(context.policy.spec);
     const fields = [...this.#referrer.fields, ['metadata', 'annotations', KEEP_ANNOTATION]];
     this.records = context.select(records, { at: 'spec.records', fields });
+    this.foreignDeletions = new ForeignDeletions(context, own);
     this.gates = Gates.open(context);
     this.gates?.selected.onChange((key, before, after) => {
       if (!isSameContent(before, after)) this.#assessKeys(this.#byGate.get(key));
@@ -56,7 +64,11 @@ export class Census {
       const source = Source.local(watch, context.client, context.clock);
       this.#local = this.#feedFrom(source, () => this.#entries.values());
     }
-    this.records.onChange((key) => this.#track(key));
+    this.records.onChange((key, before, after) => {
+      this.#track(key);
+      if (before && (!after || after.metadata.deletionTimestamp !== undefined))
+        this.foreignDeletions.notice(before.metadata.uid);
+    });
     for (const key of this.records.watch.keys()) this.#track(key);
   }
 
@@ -67,6 +79,11 @@ export class Census {
     scope.doubtChanges.add(() => this.#assessAll(scope.entries));
     this.scopes.set(scope.key, scope);
     return scope;
+  }
+
+  entryWith(mark: string): Entry | undefined {
+    this.#byMark ??= new Map(this.#entries.values().map((entry) => [entry.mark, entry]));
+    return this.#byMark.get(mark);
   }
 
   /** Closes the remote cluster of a scope that has no records left. */
@@ -80,6 +97,7 @@ export class Census {
   markDeleted(entry: Entry): void {
     entry.isDeleted = true;
     if (entry.finding) this.#assess(entry);
+    this.foreignDeletions.notice(entry.record.metadata.uid);
   }
 
   #track(key: string): void {
@@ -104,18 +122,30 @@ export class Census {
     scope.feed ??= this.#local ?? this.#connect(scope);
     const entry = new Entry(key, record, reference, scope);
     this.#entries.set(key, entry);
+    this.#byMark?.set(entry.mark, entry);
     return entry;
   }
 
   #drop(entry: Entry): void {
     const { key, scope } = entry;
     this.#entries.delete(key);
+    this.#byMark?.delete(entry.mark);
     scope.feed?.index.move(key, entry.backingKeys, []);
     this.#byGate.move(key, entry.gateKeys, []);
-    scope.file(entry, undefined, this.#context.clock.now());
+    this.#file(entry, undefined);
     // Deferred, since the same event may add the record again.
     if (scope.entries.size === 0)
       queueMicrotask(() => (scope.entries.size === 0 ? this.disconnect(scope) : undefined));
+    this.#announce(scope);
+  }
+
+  #file(entry: Entry, finding: Finding | undefined): void {
+    entry.scope.file(entry, finding, this.#context.clock.now());
+    this.foreignDeletions.follow(entry);
+  }
+
+  #announce(scope: Scope): void {
+    this.changes.emit(scope);
     this.#context.enqueueAfter(scope.key, GATHER_MS);
   }
 
@@ -129,7 +159,7 @@ export class Census {
     const secret = { namespace, name, key: cluster.kubeconfigSecret.key };
     const remote = this.#remotes.use(secret, life.signal);
     const source = new RemoteSource(remote, { apiVersion, kind }, clock, life.signal);
-    source.sightChanges.add(() => this.#context.enqueueAfter(scope.key, GATHER_MS));
+    source.sightChanges.add(() => this.#announce(scope));
     return this.#feedFrom(source, () => scope.entries);
   }
 
@@ -159,9 +189,8 @@ export class Census {
     }
     const before = entry.finding;
     const finding = assess(entry, observe(reference, sight), this.#passage(entry));
-    scope.file(entry, finding, this.#context.clock.now());
-    if (finding !== before || sight?.type !== 'clear')
-      this.#context.enqueueAfter(scope.key, GATHER_MS);
+    this.#file(entry, finding);
+    if (finding !== before || sight?.type !== 'clear') this.#announce(scope);
   }
 
   #passage(entry: Entry): Passage | undefined {

@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import fixture from '../test/fixtures/state-v1.json' with { type: 'json' };
+import { HoldHistory } from './approval/history.ts';
 import { Source } from './backing/source.ts';
 import { Collector } from './collector.ts';
 import { Entry } from './entry.ts';
@@ -17,6 +18,8 @@ function emptied() {
   const scope = new Scope({ namespace: 'fleet', cluster: 'edge-kubeconfig' });
   const tools = {
     context: { clock, policy: { name: 'etcd' } },
+    holds: new HoldHistory(),
+    policyBrake: { isDamaged: false },
     rules: { graceMs: 0, brake: { count: 5, percent: 50 } },
     store: { client, watch, namespace: 'trueup-system', policy: 'etcd' },
   };

@@ -1,13 +1,13 @@
 import { backoffMs, missingRight, type Attempt, type Outcome } from '@trueup/core';
 import { PEAK_WINDOW_MS } from './brake.ts';
 import type { Entry } from './entry.ts';
-import { describeHold, holdProblem, problemsOf, setbackProblem } from './findings.ts';
+import { holdProblem, problemsOf, setbackProblem, type PlaceProblem } from './findings.ts';
 import { decide, dueAt, type Decision } from './plan.ts';
-import type { HoldStatus } from './policy.ts';
+import { shareOf, unapproved, underPolicyBrake, type Share } from './policy-brake/plan.ts';
 import { stillHolds } from './proof.ts';
 import { CATCH_UP_MS, Prover } from './prover.ts';
 import type { Scope } from './scope.ts';
-import { StateStore, type Version } from './state/store.ts';
+import { StateStore } from './state/store.ts';
 import { Sweep } from './sweep.ts';
 import type { Tools } from './tools.ts';
 
@@ -21,8 +21,6 @@ const KEPT_EMPTY_MS = PEAK_WINDOW_MS;
 export class Collector {
   readonly scope: Scope;
   readonly store: StateStore;
-  /** As last reported. */
-  hold: HoldStatus | undefined;
   /** In a dry run, the sorted keys of the records that nothing holds, as last reported. */
   free: readonly string[] = [];
   readonly #tools: Tools;
@@ -38,47 +36,66 @@ export class Collector {
     this.#prover = new Prover(tools, scope);
   }
 
-  decide(version = this.store.read()): Decision<Entry> {
+  /** By this scope's brake alone. */
+  decideAlone(): Decision<Entry> {
     const { context, rules } = this.#tools;
     const time = { now: context.clock.now(), date: context.clock.date().getTime() };
-    return decide(this.scope.evidence(), version.recalled, rules, time);
+    return decide(this.scope.evidence(), this.store.recall(), rules, time);
+  }
+
+  /** By this scope's brake, and the one on the whole policy. */
+  decide(): Decision<Entry> {
+    const own = this.decideAlone();
+    return this.#needsPolicyBrake(own)
+      ? underPolicyBrake(own, this.#tools.policyBrake.decide())
+      : own;
+  }
+
+  share(): Share<Entry> {
+    const { patientUntil, entries } = this.scope;
+    const isStarting = this.#tools.context.clock.now() < patientUntil && entries.size > 0;
+    return shareOf(this.decideAlone(), this.store.recall(), isStarting ? patientUntil : undefined);
   }
 
   /** `finished` means that nothing is left of the scope. */
   async reconcile(attempt: Attempt): Promise<Outcome | { type: 'finished' }> {
-    const { context } = this.#tools;
-    const { sight } = this.scope;
+    const { context, holds } = this.#tools;
+    const { patientUntil } = this.scope;
     const now = context.clock.now();
     if (this.scope.entries.size > 0) this.#emptySince = undefined;
-    if (sight?.type === 'blind' && now < sight.patientUntil)
-      return { type: 'waiting', afterMs: sight.patientUntil - now };
+    if (now < patientUntil) return { type: 'waiting', afterMs: patientUntil - now };
     const decision = await this.#remember();
     if (this.scope.entries.size === 0) return this.#expire(now);
     // A hold is shown once it is whole, since what is shown is what gets approved.
     if (decision.stop && now < decision.settlesAt)
       return { type: 'waiting', afterMs: decision.settlesAt - now };
-    this.hold = describeHold(this.scope, decision);
+    const hold = holds.show(this.scope, decision);
     if (context.dryRun) this.free = decision.free.map(({ key }) => key).toSorted();
     const wakeAt = context.dryRun ? Infinity : await this.#collect(decision, attempt);
-    return this.#outcome(wakeAt - context.clock.now());
+    const problem = hold && holdProblem(hold, context.policy, decision.isPolicyWide);
+    return this.#outcome(wakeAt - context.clock.now(), problem);
   }
 
   /** Decides, and stores what the decision relies on. */
   async #remember(): Promise<Decision<Entry>> {
-    const { clock } = this.#tools.context;
-    const version = this.store.read();
-    const decision = this.decide(version);
-    const { memory } = decision;
-    if (decision.restartsGrace) this.scope.restartGrace(clock.now());
+    const { context, policyBrake } = this.#tools;
+    const own = this.decideAlone();
+    const { memory } = own;
+    if (own.restartsGrace) this.scope.restartGrace(context.clock.now());
     const isPinned = this.scope.place.cluster === '' || memory?.pin !== undefined;
-    if (memory && isPinned && (this.scope.feed ?? version.object))
-      await this.store.save(version, memory, clock.date().getTime());
-    return decision;
+    if (memory && isPinned && (this.scope.feed ?? this.store.read().object))
+      await this.store.save(memory, context.clock.date().getTime());
+    return this.#needsPolicyBrake(own) ? underPolicyBrake(own, await policyBrake.remember()) : own;
+  }
+
+  /** Damaged state shows as a hold even with no orphan, so that there is something to approve. */
+  #needsPolicyBrake(own: Decision<Entry>): boolean {
+    return unapproved(own).length > 0 || this.#tools.policyBrake.isDamaged;
   }
 
   async #expire(now: number): Promise<Outcome | { type: 'finished' }> {
-    const version: Version = this.store.read();
-    this.hold = undefined;
+    const version = this.store.read();
+    this.#tools.holds.hide(this.scope);
     this.free = [];
     this.#emptySince ??= now;
     const afterMs = this.#emptySince + KEPT_EMPTY_MS - now;
@@ -118,7 +135,7 @@ export class Collector {
 
   /** Deletes what the last check has proven. Gives undefined if that is nothing. */
   async #sweep({ log }: Attempt): Promise<Sweep | undefined> {
-    const { context, census } = this.#tools;
+    const { context } = this.#tools;
     const { clock, signal } = context;
     const proofs = this.#prover.take().filter((proof) => stillHolds(proof, clock.now()));
     if (proofs.length === 0) return undefined;
@@ -134,9 +151,7 @@ export class Collector {
       isApproved: (entry) => approved.size > 0 && approved.has(entry.mark),
     });
     try {
-      const isFresh =
-        census.records.watch.state.type === 'synced' && (await this.store.isCurrent(signal));
-      if (isFresh) await sweep.run(proofs);
+      if (await this.#isFresh()) await sweep.run(proofs);
       else this.#pausedUntil = clock.now() + CATCH_UP_MS;
       this.#setback = undefined;
     } catch (error) {
@@ -147,7 +162,14 @@ export class Collector {
     return sweep;
   }
 
-  #outcome(afterMs: number): Outcome {
+  async #isFresh(): Promise<boolean> {
+    const { context, census, policyBrake } = this.#tools;
+    if (census.records.watch.state.type !== 'synced') return false;
+    const states = [this.store, policyBrake].map((state) => state.isCurrent(context.signal));
+    return (await Promise.all(states)).every(Boolean);
+  }
+
+  #outcome(afterMs: number, hold: PlaceProblem | undefined): Outcome {
     const { context } = this.#tools;
     const setback = this.#setback;
     if (setback && missingRight(setback.error) !== undefined) {
@@ -155,7 +177,7 @@ export class Collector {
       throw setback.error;
     }
     const own = [
-      ...(this.hold ? [holdProblem(this.hold, context.policy.name)] : []),
+      ...(hold ? [hold] : []),
       ...(setback && setback.failures >= SETBACKS_BEFORE_A_PROBLEM
         ? [setbackProblem(setback.error)]
         : []),

@@ -13,18 +13,23 @@ import {
   type RequestResult,
   type StatusReport,
 } from '@trueup/core';
-import { carryOutApproval } from './approval.ts';
-import { Census } from './census.ts';
+import { requestSchema } from './approval/format.ts';
+import { HoldHistory } from './approval/history.ts';
+import { release } from './approval/release.ts';
+import { Census, GATHER_MS } from './census.ts';
 import { Collector } from './collector.ts';
+import type { OwnDeletions } from './deletions.ts';
 import { objectOf } from './findings.ts';
-import type { Spec } from './policy.ts';
+import { POLICY_BRAKE_KEY, PolicyBrake } from './policy-brake/brake.ts';
+import { isHeldWhole } from './policy-brake/plan.ts';
+import type { HoldStatus, Spec } from './policy.ts';
 import { previewScope } from './preview.ts';
 import type { Receipts } from './receipts/receipts.ts';
 import type { RemoteClusters } from './remote/clusters.ts';
 import { report } from './report.ts';
 import type { Scope } from './scope.ts';
-import { placeOf, stateName } from './state/format.ts';
-import { stateView } from './state/store.ts';
+import { placeOf, stateName, WHOLE_POLICY } from './state/format.ts';
+import { StateStore, stateView } from './state/store.ts';
 import type { Tools } from './tools.ts';
 
 /** What all policies share. */
@@ -32,12 +37,16 @@ export interface Services {
   readonly flags: Flags;
   readonly remotes: RemoteClusters;
   readonly receipts: Receipts;
+  readonly ownDeletions: OwnDeletions;
   readonly onDeleted: () => void;
 }
 
-/** One policy. A key is a scope: the records of one namespace whose backing is in one cluster. */
+/**
+ * One policy. A key is a scope: the records of one namespace whose backing is in one cluster. One
+ * more stands for the brake on the whole policy.
+ */
 export class GcController implements PolicyController {
-  readonly collectors = new Map<string, Collector>();
+  readonly #collectors = new Map<string, Collector>();
   readonly #tools: Tools;
   readonly #summaries: string[] = [];
 
@@ -46,17 +55,34 @@ export class GcController implements PolicyController {
     const namespace = flags.systemNamespace;
     // `plan` works with no CRD installed.
     const watch = context.watch(stateView(namespace), dryRun ? 'optional' : 'required');
+    const census = new Census(context, remotes, services.ownDeletions);
+    const store = { client, watch, namespace, policy: policy.name, dryRun };
+    const policyBrake = new PolicyBrake(
+      context,
+      census,
+      new StateStore(store, WHOLE_POLICY),
+      (scope) => this.#collectorOf(scope).share(),
+    );
     this.#tools = {
       ...services,
       context,
-      census: new Census(context, remotes),
+      census,
+      store,
+      policyBrake,
+      holds: new HoldHistory(),
       rules: {
         graceMs: parseDuration(policy.spec.gracePeriod) ?? Infinity,
         brake: policy.spec.brake,
       },
-      store: { client, watch, namespace, policy: policy.name, dryRun },
       width: flags.concurrency,
     };
+    census.foreignDeletions.listeners.add((scope, tenure) => {
+      const own = this.#collectors.get(scope.key)?.store;
+      own?.discount(1, tenure);
+      if (own && !isHeldWhole(own.read().recalled)) policyBrake.discount(1, tenure);
+      policyBrake.touch(scope);
+      context.enqueueAfter(scope.key, GATHER_MS);
+    });
     watch.onChange((_key, before, after) => this.#noticeState(after ?? before, flags));
     for (const object of watch.values()) this.#noticeState(object, flags);
   }
@@ -74,8 +100,12 @@ export class GcController implements PolicyController {
     return this.#tools.census.scopes;
   }
 
+  get holds(): readonly HoldStatus[] {
+    return this.#tools.holds.publish();
+  }
+
   keys(): Iterable<string> {
-    return this.scopes.keys();
+    return [...this.scopes.keys(), POLICY_BRAKE_KEY];
   }
 
   objectOf(key: string): ObjectRef | undefined {
@@ -84,19 +114,23 @@ export class GcController implements PolicyController {
   }
 
   async reconcile(key: string, attempt: Attempt): Promise<Outcome> {
-    const outcome = await this.#collectorOf(key)?.reconcile(attempt);
+    const { census, policyBrake } = this.#tools;
+    if (key === POLICY_BRAKE_KEY) return policyBrake.reconcile();
+    const scope = this.scopes.get(key);
+    const outcome = scope && (await this.#collectorOf(scope).reconcile(attempt));
     if (outcome && outcome.type !== 'finished') return outcome;
-    if (this.scopes.get(key)?.entries.size === 0) {
-      this.collectors.delete(key);
-      this.#tools.census.scopes.delete(key);
+    if (scope?.entries.size === 0) {
+      this.#collectors.delete(key);
+      census.scopes.delete(key);
+      policyBrake.touch(scope);
     }
     return { type: 'done' };
   }
 
   async preview(key: string): Promise<Preview> {
-    const collector = this.#collectorOf(key);
-    if (!collector) return { actions: [] };
-    const { summary, ...preview } = await previewScope(this.#tools, collector);
+    const scope = this.scopes.get(key);
+    if (!scope) return { actions: [] };
+    const { summary, ...preview } = await previewScope(this.#tools, this.#collectorOf(scope));
     if (summary) this.#summaries.push(summary);
     return preview;
   }
@@ -106,35 +140,34 @@ export class GcController implements PolicyController {
   }
 
   status(): StatusReport {
-    return report([...this.collectors.values()], this.#tools.context.dryRun);
+    return report([...this.#collectors.values()], this.holds, this.#tools.context.dryRun);
   }
 
   async request(payload: unknown): Promise<RequestResult> {
-    const { context } = this.#tools;
-    const result = await carryOutApproval(payload, this.collectors, context.clock);
-    if (result.ok)
-      context.event({
-        type: 'Normal',
-        reason: 'Approved',
-        message: `An approval ${result.message}`,
-      });
-    return result;
+    const request = requestSchema.safeParse(payload).data;
+    if (!request) return { ok: false, message: 'the request is not an approval' };
+    if ('approve' in request) return release(this.#tools, this.#collectors, request.approve);
+    const page = this.#tools.holds.list(request.list);
+    return { ok: true, message: JSON.stringify(page) };
   }
 
-  #collectorOf(key: string): Collector | undefined {
-    const scope = this.scopes.get(key);
-    if (scope && !this.collectors.has(key))
-      this.collectors.set(key, new Collector(this.#tools, scope));
-    return this.collectors.get(key);
+  #collectorOf(scope: Scope): Collector {
+    const collector = this.#collectors.get(scope.key) ?? new Collector(this.#tools, scope);
+    this.#collectors.set(scope.key, collector);
+    return collector;
   }
 
   /** Stored state is work even where no record is left, unless its namespace is not watched. */
   #noticeState(object: KubeObject | undefined, { namespaces }: Flags): void {
-    const { context, census } = this.#tools;
+    const { context, census, policyBrake } = this.#tools;
     const { name } = context.policy;
     const place = object && placeOf(object);
     if (!place || fieldAt(object, ['metadata', 'name']) !== stateName(name, place)) return;
-    if (place.namespace !== '' && namespaces && !namespaces.includes(place.namespace)) return;
-    context.enqueue(census.scopeAt(place).key);
+    if (place.namespace === WHOLE_POLICY.namespace) return context.enqueue(POLICY_BRAKE_KEY);
+    if (place.namespace !== '' && namespaces && !namespaces.includes(place.namespace))
+      return policyBrake.noteUnwatched();
+    const scope = census.scopeAt(place);
+    policyBrake.touch(scope);
+    context.enqueue(scope.key);
   }
 }

@@ -29,6 +29,8 @@ export class Entry implements Orphan {
   notBefore = 0;
   /** The server has deleted it, whatever the cache still says. */
   isDeleted = false;
+  /** When it began to count for the brake, by the wall clock. Undefined unless it counts now. */
+  countedSince: number | undefined;
   /** Why the last try to delete it failed. */
   refusal:
     | { readonly reason: string; readonly message: string; readonly since: number }

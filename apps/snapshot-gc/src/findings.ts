@@ -9,7 +9,7 @@ import {
   type ObjectRef,
   type Problem,
 } from '@trueup/core';
-import { isTooMuch } from './brake.ts';
+import { isRemainder, isTooMuch } from './brake.ts';
 import type { Entry } from './entry.ts';
 import type { Decision, Stop } from './plan.ts';
 import type { HoldStatus } from './policy.ts';
@@ -20,29 +20,42 @@ import { MOST_MARKS, type Place } from './state/format.ts';
 const MOST_NAMES_A_HOLD = 200;
 const DIGEST_LENGTH = 16;
 
-type ScopeProblem = Omit<Problem, 'object'>;
+/** Without an object of its own, it is about the scope. */
+export type PlaceProblem = Omit<Problem, 'object'> & Partial<Pick<Problem, 'object'>>;
 
 export function digestOf(parts: readonly unknown[]): string {
   return hash('sha256', JSON.stringify(parts)).slice(0, DIGEST_LENGTH);
 }
 
 /** The held records that one approval releases, by name. */
-export function releasable({ held }: Decision<Entry>): Entry[] {
+export function releasable(held: readonly Entry[]): Entry[] {
   return held.toSorted((a, b) => compareText(a.key, b.key)).slice(0, MOST_MARKS);
 }
 
+/** All that an approval is about, other than the records: which hold, and in which cluster. */
+export function causeOf({ key, feed }: Scope, stop: Stop): readonly unknown[] {
+  return [key, feed?.source.identity, stop.type === 'braked' ? stop.hold.since : stop];
+}
+
 export function describeHold(scope: Scope, decision: Decision<Entry>): HoldStatus | undefined {
-  const { stop } = decision;
+  const { stop, held, isPolicyWide } = decision;
   if (!stop) return undefined;
-  const held = releasable(decision).map(({ record }) => record.metadata);
-  const cause = stop.type === 'braked' ? stop.hold.since : stop;
   return {
     ...scope.place,
     reason: stop.type === 'moved' ? 'ClusterChanged' : 'Held',
-    message: explain(stop),
+    message: `${isPolicyWide ? 'in the whole policy, ' : ''}${explain(stop)}`,
+    ...describeRecords(causeOf(scope, stop), releasable(held)),
+  };
+}
+
+export function describeRecords(
+  cause: readonly unknown[],
+  held: readonly Entry[],
+): Pick<HoldStatus, 'count' | 'records' | 'digest'> {
+  return {
     count: held.length,
-    records: held.slice(0, MOST_NAMES_A_HOLD).map(({ name }) => name),
-    digest: digestOf([scope.key, scope.feed?.source.identity, cause, held.map(({ uid }) => uid)]),
+    records: held.slice(0, MOST_NAMES_A_HOLD).map(({ record }) => record.metadata.name),
+    digest: digestOf([...cause, held.map(({ record }) => record.metadata.uid)]),
   };
 }
 
@@ -50,6 +63,7 @@ function explain(stop: Stop): string {
   if (stop.type === 'damaged') return `the stored state cannot be trusted: ${stop.cause}`;
   if (stop.type === 'moved')
     return `the kubeconfig leads to another cluster: kube-system has the UID ${stop.found}, not ${stop.pinned}`;
+  if (isRemainder(stop.hold)) return 'an approval has released other records, and not these';
   const { drained, marks, brake } = stop.hold;
   const lost = drained + marks.length;
   // Records that came after the brake tripped can be lost too.
@@ -59,12 +73,17 @@ function explain(stop: Stop): string {
     : 'every record lost its backing object';
 }
 
-export function holdProblem({ reason, message }: HoldStatus, policy: string): ScopeProblem {
-  const advice = `deletions are held; if this is right, run: snapshot-gc approve ${policy}`;
-  return { reason, message: `${message}; ${advice}` };
+/** A hold on the whole policy is one problem, however many scopes report it. */
+export function holdProblem(
+  { reason, message }: HoldStatus,
+  policy: ObjectRef,
+  isPolicyWide = false,
+): PlaceProblem {
+  const advice = `deletions are held; if this is right, run: snapshot-gc approve ${policy.name}`;
+  return { reason, message: `${message}; ${advice}`, ...(isPolicyWide && { object: policy }) };
 }
 
-export function setbackProblem(error: unknown): ScopeProblem {
+export function setbackProblem(error: unknown): PlaceProblem {
   return { reason: isRefusal(error) ? 'Refused' : 'Failing', message: messageOf(error) };
 }
 
@@ -78,11 +97,11 @@ export function objectOf({ namespace, cluster }: Place): ObjectRef | undefined {
 export function problemsOf(
   scope: Scope,
   policy: ObjectRef,
-  ofScope: readonly ScopeProblem[],
+  ofScope: readonly PlaceProblem[],
 ): Problem[] {
   const { sight, counts, troubled, orphans } = scope;
   const object = objectOf(scope.place) ?? policy;
-  const problems: Problem[] = ofScope.map((problem) => ({ ...problem, object }));
+  const problems: Problem[] = ofScope.map((problem) => ({ object, ...problem }));
   if (sight?.type === 'blind' && counts.unknown > troubled.size)
     problems.push({ object, reason: 'BackingUnknown', message: sight.cause });
   for (const { record, unsure, finding } of troubled) {

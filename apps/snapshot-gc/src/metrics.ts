@@ -2,7 +2,7 @@ import { onAbort, type AppContext, type Counter, type Labels } from '@trueup/cor
 import type { GcController } from './controller.ts';
 import { STATES } from './entry.ts';
 import type { Spec } from './policy.ts';
-import { holdsOf, totals } from './report.ts';
+import { totals } from './report.ts';
 
 const HOLD_REASONS = ['Held', 'ClusterChanged'];
 
@@ -21,15 +21,14 @@ export class GcMetrics {
       const counts = totals(scopes.values());
       return STATES.map((state) => [{ state }, counts[state]]);
     });
-    this.#gauge('holds', 'Holds in force, by reason.', ['reason'], ({ collectors }) => {
-      const holds = holdsOf(collectors.values());
+    this.#gauge('holds', 'Holds in force, by reason.', ['reason'], ({ holds }) => {
       return HOLD_REASONS.map((reason) => [
         { reason },
         holds.filter((hold) => hold.reason === reason).length,
       ]);
     });
-    this.#gauge('held_records', 'Records that wait for an approval.', [], ({ collectors }) => [
-      [{}, holdsOf(collectors.values()).reduce((sum, { count }) => sum + count, 0)],
+    this.#gauge('held_records', 'Records that wait for an approval.', [], ({ holds }) => [
+      [{}, holds.reduce((sum, { count }) => sum + count, 0)],
     ]);
     this.#gauge(
       'cluster_reachable',

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { nextPeaks } from './brake.ts';
+import { nextPeaks, without } from './brake.ts';
 import { approve, decide, LONGEST_BURST_MS, QUIET_MS } from './plan.ts';
 import { BLANK } from './state/format.ts';
 
@@ -19,8 +19,11 @@ function judge(picture, memory = BLANK, options = {}) {
     orphans: letters.flatMap((letter, at) => (letter === 'o' ? [{ mark: `${at}` }] : [])),
     fateOf: (mark) => ({ p: 'present', '-': 'gone' })[letters[mark]] ?? 'doubtful',
   };
-  return decide(evidence, { type: 'sound', memory }, { graceMs: 0, brake }, { now: 0, date });
+  const rules = { graceMs: 0, brake };
+  return { evidence, ...decide(evidence, { type: 'sound', memory }, rules, { now: 0, date }) };
 }
+
+const marksOf = (orphans) => orphans.map(({ mark }) => mark);
 
 describe('the brake', () => {
   test.each([
@@ -54,6 +57,17 @@ describe('the brake', () => {
       memory = { ...memory, count, peaks: nextPeaks(memory, count, second * 1000) };
     }
     expect(memory.peaks).toHaveLength(61);
+  });
+
+  test('takes a discounted record out of the peaks that it was in, and of no other', () => {
+    const peaks = [
+      { count: 12, until: HOUR + 10 },
+      { count: 9, until: HOUR + 30 },
+    ];
+    const lowered = without({ ...BLANK, count: 6, peaks }, [
+      { count: 2, since: 20, isCounted: true },
+    ]);
+    expect(lowered).toMatchObject({ count: 4, peaks: [{ count: 12 }, { count: 7 }] });
   });
 });
 
@@ -116,14 +130,26 @@ describe('a hold', () => {
 });
 
 describe('an approval', () => {
-  const memory = approve({ count: 4, identity: 'new' }, ['0', '1'], 'digest');
+  const { evidence, ...decision } = judge('oooo');
+  const shown = { released: decision.held.slice(0, 2), digest: 'digest' };
+  const memory = approve(evidence, decision, shown, { since: 0, brake: DEFAULT_BRAKE });
 
   test('frees its own records, and no later ones', () => {
     const { free, held } = judge('oooo', memory);
-    expect([free, held].map((some) => some.map(({ mark }) => mark))).toEqual([
+    expect([free, held].map(marksOf)).toEqual([
       ['0', '1'],
       ['2', '3'],
     ]);
+  });
+
+  test('leaves each other record held until its own backing object returns', () => {
+    expect(marksOf(judge('--opppp', memory).held)).toEqual(['2']);
+    expect(judge('--ppppp', memory).memory.hold).toBeUndefined();
+  });
+
+  test('leaves a hold that keeps no new orphan, unless the brake trips again', () => {
+    expect(marksOf(judge('--uuopp', memory).free)).toEqual(['4']);
+    expect(judge('--ooo', memory).free).toEqual([]);
   });
 
   test('lapses for a record whose backing object returns', () => {

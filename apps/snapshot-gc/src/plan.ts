@@ -1,5 +1,14 @@
 // Pure: the evidence of one cluster and namespace, its memory and a clock -> what may be deleted.
-import { carry, highest, isTooMuch, nextPeaks, trip, type Fate } from './brake.ts';
+import {
+  applyBrake,
+  highest,
+  isRemainder,
+  isTooMuch,
+  nextPeaks,
+  remainder,
+  type Fate,
+  type Tally,
+} from './brake.ts';
 import type { Brake } from './policy.ts';
 import type { Hold, Memory, Recalled } from './state/format.ts';
 
@@ -18,6 +27,18 @@ export interface Orphan {
   readonly notBefore: number;
 }
 
+/** The first and the last of the latest run of records that were orphaned or rescued. */
+export interface Burst {
+  readonly first: number;
+  readonly last: number;
+}
+
+export const NO_BURST: Burst = { first: -Infinity, last: -Infinity };
+
+export function extendBurst({ first, last }: Burst, now: number): Burst {
+  return { first: now - last < QUIET_MS ? first : now, last: now };
+}
+
 export interface Evidence<O extends Orphan> {
   /** Records that count for the brake, orphaned or not. */
   readonly count: number;
@@ -27,8 +48,7 @@ export interface Evidence<O extends Orphan> {
   readonly fateOf: (mark: string) => Fate;
   /** The UID of a remote cluster's `kube-system`, if it has been read. */
   readonly identity: string | undefined;
-  /** The first and the last of the latest run of records that were orphaned or rescued. */
-  readonly burst: { readonly first: number; readonly last: number };
+  readonly burst: Burst;
 }
 
 export interface Rules {
@@ -51,6 +71,8 @@ export interface Decision<O> {
   /** To be stored before anything is deleted. Undefined leaves the stored state alone. */
   readonly memory: Memory | undefined;
   readonly stop: Stop | undefined;
+  /** The stop is that of the brake on the whole policy. */
+  readonly isPolicyWide?: boolean;
   readonly held: readonly O[];
   /** Orphans that nothing holds. Each may go, after a live check, from its `dueAt`. */
   readonly free: readonly O[];
@@ -66,43 +88,90 @@ export function decide<O extends Orphan>(
   { brake }: Rules,
   { now, date }: Time,
 ): Decision<O> {
-  const { orphans, identity, burst, fateOf } = evidence;
-  const settlesAt = Math.min(burst.last + QUIET_MS, burst.first + LONGEST_BURST_MS);
-  const frozen = { memory: undefined, held: orphans, free: [], settlesAt, restartsGrace: false };
-  if (recalled.type === 'damaged') return { ...frozen, stop: recalled };
+  const { orphans, identity, burst, isEmpty } = evidence;
+  if (recalled.type === 'damaged') return holdAll(orphans, recalled, burst);
   const before = recalled.memory;
   if (identity !== undefined && before.pin !== undefined && identity !== before.pin)
-    return { ...frozen, stop: { type: 'moved', pinned: before.pin, found: identity } };
+    return holdAll(orphans, { type: 'moved', pinned: before.pin, found: identity }, burst);
 
-  const approved = new Set(before.approved.filter((mark) => fateOf(mark) === 'doubtful'));
-  const isApproved = (orphan: O): boolean => approved.size > 0 && approved.has(orphan.mark);
+  const approved = new Set(before.approved.filter((mark) => evidence.fateOf(mark) === 'doubtful'));
   const count = Math.max(0, evidence.count - approved.size);
-  const tally = { count, orphans: orphans.filter((orphan) => !isApproved(orphan)), fateOf };
   const peaks = nextPeaks(before, count, date);
-  const peak = highest(peaks, count);
-  const carried = before.hold && (evidence.isEmpty ? before.hold : carry(before.hold, tally));
-  const hold = carried ?? trip(tally, peak, brake, date);
-  const lost = peak - count + tally.orphans.length;
-  const isDeliberate = !hold && lost >= DELIBERATE_LOSS && !isTooMuch(peak, peak, brake);
+  const tally = {
+    count,
+    isEmpty,
+    peak: highest(peaks, count),
+    orphans: unmarked(orphans, approved),
+    fateOf: (mark: string) => (approved.has(mark) ? 'gone' : evidence.fateOf(mark)),
+  };
+  const { hold, held, restartsGrace } = applyBrake(before.hold, tally, brake, date);
   return {
     memory: { ...before, pin: before.pin ?? identity, count, peaks, hold, approved: [...approved] },
-    stop: hold && { type: 'braked', hold },
-    held: hold ? tally.orphans : [],
-    free: hold ? orphans.filter(isApproved) : orphans,
-    settlesAt: isDeliberate ? now : settlesAt,
-    restartsGrace: before.hold !== undefined && hold === undefined,
+    stop: hold && (held.length > 0 || !isRemainder(hold)) ? { type: 'braked', hold } : undefined,
+    held,
+    free: except(orphans, held),
+    settlesAt: !hold && isDeliberate(tally, brake) ? now : endOf(burst),
+    restartsGrace,
   };
+}
+
+export function holdAll<O>(held: readonly O[], stop: Stop, burst: Burst): Decision<O> {
+  return { memory: undefined, stop, held, free: [], settlesAt: endOf(burst), restartsGrace: false };
+}
+
+export function endOf({ first, last }: Burst): number {
+  return Math.min(last + QUIET_MS, first + LONGEST_BURST_MS);
+}
+
+export function isDeliberate({ count, peak, orphans }: Tally, brake: Brake): boolean {
+  return peak - count + orphans.length >= DELIBERATE_LOSS && !isTooMuch(peak, peak, brake);
+}
+
+export function except<T>(all: readonly T[], some: readonly T[]): readonly T[] {
+  return some.length === 0 ? all : [...new Set(all).difference(new Set(some))];
+}
+
+/** It asks for no mark unless there are some, since each costs a hash. */
+export function unmarked<O extends Orphan>(
+  orphans: readonly O[],
+  marks: ReadonlySet<string>,
+): readonly O[] {
+  return marks.size === 0 ? orphans : orphans.filter(({ mark }) => !marks.has(mark));
 }
 
 export function dueAt({ since, notBefore }: Orphan, { graceMs }: Rules): number {
   return Math.max(since + graceMs, notBefore);
 }
 
+/** What stays of a decision's hold once these marks are released. */
+export function holdAfter(
+  { memory, held }: Pick<Decision<Orphan>, 'memory' | 'held'>,
+  isReleased: (mark: string) => boolean,
+  fresh: Pick<Hold, 'since' | 'brake'>,
+): Hold | undefined {
+  const hold = memory?.hold;
+  const marks = [...(hold?.marks ?? []), ...held.map(({ mark }) => mark)];
+  return remainder(
+    hold ?? fresh,
+    marks.filter((mark) => !isReleased(mark)),
+  );
+}
+
 /** The memory after an approval: the pin has moved, the peak is reset, and these records may go. */
-export function approve(
-  { count, identity }: Pick<Evidence<Orphan>, 'count' | 'identity'>,
-  approved: readonly string[],
-  digest: string,
+export function approve<O extends Orphan>(
+  { count, identity, fateOf }: Evidence<O>,
+  decision: Decision<O>,
+  { released, digest }: { readonly released: readonly O[]; readonly digest: string },
+  fresh: Pick<Hold, 'since' | 'brake'>,
 ): Memory {
-  return { pin: identity, count: count - approved.length, peaks: [], approved, approval: digest };
+  const approved = new Set(decision.memory?.approved);
+  for (const { mark } of released) approved.add(mark);
+  return {
+    pin: identity,
+    count: Math.max(0, count - approved.size),
+    peaks: [],
+    hold: holdAfter(decision, (mark) => approved.has(mark) || fateOf(mark) !== 'doubtful', fresh),
+    approved: [...approved],
+    approval: digest,
+  };
 }

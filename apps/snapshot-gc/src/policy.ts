@@ -16,6 +16,9 @@ export const KEEP_ANNOTATION = 'trueup.dev/keep';
 export const RECEIPT_KIND: KindRef = { apiVersion: API_VERSION, kind: 'DeletionReceipt' };
 export const STATE_KIND: KindRef = { apiVersion: API_VERSION, kind: 'SnapshotGCState' };
 
+/** `status.holds` is cut off here. */
+export const MOST_LISTED_HOLDS = 100;
+
 const DEFAULT_GRACE_PERIOD = '5m';
 const DEFAULT_BRAKE_COUNT = 5;
 const DEFAULT_BRAKE_PERCENT = 50;
@@ -98,7 +101,7 @@ const specSchema = z
     brake: brakeSchema
       .prefault({})
       .describe(
-        'Holds deletions in one cluster and namespace after a large loss. Two or more records that are all orphaned are always held.',
+        'Holds deletions after a large loss, in one cluster and namespace or in the whole policy. Two or more records that are all orphaned are always held.',
       ),
     ...commonSpecFields,
   })
@@ -138,7 +141,11 @@ export const snapshotGC = definePolicyKind({
     exempt: count('Records that only the keep annotation protects.'),
     terminating: count('Deleted records that wait for a finalizer.'),
     held: count('Orphaned records that wait for an approval.'),
-    holds: z.array(holdStatusSchema).describe('What the approve command would release.'),
+    holds: z
+      .array(holdStatusSchema)
+      .describe(
+        `What the approve command would release, by namespace and cluster: the first ${MOST_LISTED_HOLDS}.`,
+      ),
   },
   columns: [
     { name: 'Records', type: 'integer', jsonPath: '.status.records' },

@@ -24,7 +24,8 @@ export async function previewScope(
 ): Promise<Preview & { readonly summary: string | undefined }> {
   const { policy, clock } = tools.context;
   const { scope } = collector;
-  while (scope.sight?.type === 'blind' && clock.now() < scope.sight.patientUntil)
+  // The brake on the whole policy may depend on a cluster that has yet to answer.
+  while (clock.now() < scope.patientUntil || tools.policyBrake.decide()?.isWaiting)
     await sleep(clock, SIGHT_POLL_MS);
   if (scope.entries.size === 0) return { actions: [], summary: undefined };
   const decision = collector.decide();
@@ -32,7 +33,11 @@ export async function previewScope(
   const free = new Set(decision.free);
   return {
     actions: [...scope.entries].map((entry) => actionFor(tools, entry, free.has(entry), hold)),
-    problems: problemsOf(scope, policy, hold ? [holdProblem(hold, policy.name)] : []),
+    problems: problemsOf(
+      scope,
+      policy,
+      hold ? [holdProblem(hold, policy, decision.isPolicyWide)] : [],
+    ),
     summary: scope.feed && summarise(scope, hold),
   };
 }

@@ -2,7 +2,7 @@ import { Listeners, type KeyIndex } from '@trueup/core';
 import type { Sight, Source } from './backing/source.ts';
 import type { Fate } from './brake.ts';
 import { STATES, type Entry, type Finding, type State } from './entry.ts';
-import { QUIET_MS, type Evidence } from './plan.ts';
+import { extendBurst, NO_BURST, type Evidence } from './plan.ts';
 import type { Place } from './state/format.ts';
 
 /** A source, and the records that wait on each of its keys. */
@@ -31,10 +31,10 @@ export class Scope {
   readonly doubtChanges = new Listeners();
   /** Undefined while there are no records, or if they name no cluster. */
   feed: Feed | undefined;
+  burst = NO_BURST;
   #doubt: Sight | undefined;
   /** Made on first need, since only a hold or an approval asks for marks. */
   #byMark: Map<string, Entry> | undefined;
-  #burst = { first: -Infinity, last: -Infinity };
 
   constructor(place: Place) {
     this.place = place;
@@ -44,6 +44,12 @@ export class Scope {
   get sight(): Sight | undefined {
     const sight = this.feed?.source.sight;
     return sight?.type === 'clear' ? (this.#doubt ?? sight) : sight;
+  }
+
+  /** Until then, its cluster is only starting to answer. */
+  get patientUntil(): number {
+    const { sight } = this;
+    return sight?.type === 'blind' ? sight.patientUntil : -Infinity;
   }
 
   /** A live read has failed, so the watch is not believed until one works. Undefined ends that. */
@@ -67,10 +73,8 @@ export class Scope {
     else if (!before) this.#byMark?.set(entry.mark, entry);
     entry.refusal = undefined;
     if (after === 'orphaned') entry.since = now;
-    if (after === 'orphaned' || (before === 'orphaned' && after === 'present')) {
-      const { first, last } = this.#burst;
-      this.#burst = { first: now - last < QUIET_MS ? first : now, last: now };
-    }
+    if (after === 'orphaned' || (before === 'orphaned' && after === 'present'))
+      this.burst = extendBurst(this.burst, now);
   }
 
   restartGrace(now: number): void {
@@ -84,7 +88,7 @@ export class Scope {
       isEmpty: this.entries.size === 0,
       orphans: [...this.orphans],
       identity: this.feed?.source.identity,
-      burst: this.#burst,
+      burst: this.burst,
       fateOf: (mark) => {
         this.#byMark ??= new Map(this.entries.values().map((entry) => [entry.mark, entry]));
         const entry = this.#byMark.get(mark);
@@ -94,7 +98,7 @@ export class Scope {
   }
 }
 
-function fateOf({ finding }: Entry): Fate {
+export function fateOf({ finding }: Entry): Fate {
   if (finding?.state === 'present') return 'present';
   return finding?.state === 'exempt' || finding?.state === 'terminating' ? 'gone' : 'doubtful';
 }

@@ -167,13 +167,15 @@ export class Sweep {
   }
 
   async #delete(candidate: Candidate, fates: Map<string, Fate>, receipt: string): Promise<void> {
-    const { context, census, onDeleted } = this.#tools;
+    const { context, census, ownDeletions, onDeleted } = this.#tools;
     const { proof, resourceVersion, item } = candidate;
     const { entry } = proof;
+    const withdraw = ownDeletions.add(item.record.uid);
     const removal = await remove(context.client, item.record, resourceVersion, () =>
       stillHolds(proof, context.clock.now()),
     );
     fates.set(item.record.uid, removal.fate);
+    if (removal.fate === 'NotDeleted') withdraw();
     if ('error' in removal) return this.#recover(entry, removal.error);
     census.markDeleted(entry);
     if (removal.fate === 'Gone') return;

@@ -144,16 +144,9 @@ describe.skipIf(missing('upstream', 'policies'))('collection', () => {
     await site.waitForProblem('Held', /20 of a peak of 20/);
     expect(await metric('held_records', { policy: 'mass' })).toBe(20);
     expect(await metric('holds', { policy: 'mass', reason: 'Held' })).toBe(1);
-    const seen = await site.run('approve', 'mass', '--dry-run');
-    const [, digest] = /Digest: (\w+)/.exec(seen.stdout);
-
     await site.addRecord('late');
     await site.waitForStatus({ held: 21 });
-    const outdated = await site.run('approve', 'mass', '--digest', digest);
-    expect(outdated).toMatchObject({
-      code: 1,
-      stderr: expect.stringMatching(/nothing was released/),
-    });
+    expect((await site.run('approve', 'mass', '--dry-run')).stdout).toMatch(/Digest: \w{16}\n$/);
     expect(await site.names()).toHaveLength(21);
 
     const approved = await site.run('approve', 'mass');
@@ -321,6 +314,28 @@ describe.skipIf(missing('upstream', 'policies'))('collection', () => {
     expect(texts).toHaveLength(4);
     expect(Math.max(...texts.map((text) => text.length))).toBeLessThan(270_000);
     expect(texts.join()).not.toMatch(new RegExp(`hunter2|${btoa('hunter2')}`));
+  });
+
+  test.concurrent("no command lets a record's text drive the terminal", async () => {
+    const text = 'a\u009b2J\u202eb\n\u001b[0m';
+    const site = await Site.create(world, 'escape', ['a']);
+    await site.addRecord('odd', { status: { phase: 'Done', snapshotFileName: text } });
+    await site.api.waitUntilGone(
+      await site.addRecord('b', { metadata: { annotations: { text } } }),
+    );
+    const file = world.cluster.scratch.write('escape.json', JSON.stringify(site.manifest()));
+    const yaml = await site.run('receipts', 'escape', '-o', 'yaml');
+    expect(parseManifests(yaml.stdout)[0].metadata.annotations).toEqual({ text });
+    for (const { stdout, stderr } of [
+      yaml,
+      await site.run('plan', '-f', file),
+      await site.run('plan', '-f', file, '-o', 'json'),
+      await site.run('approve', 'escape', '--digest', text),
+    ]) {
+      expect(stdout + stderr).toContain('\\u009b2J\\u202eb');
+      expect(stdout + stderr).not.toMatch(/(?!\n)[\p{Cc}\p{Bidi_Control}]/u);
+    }
+    await site.waitForProblem('BackingUnknown', /a\\u009b2J\\u202eb/);
   });
 
   test.concurrent('a receipt is kept for 30 days, then removed', async () => {

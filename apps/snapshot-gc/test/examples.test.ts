@@ -92,6 +92,15 @@ describe.skipIf(missing('upstream', 'policies'))('the examples, with the least r
     expect(await site.names()).toEqual(['b', 'c']);
     broken.remove();
     await site.waitForNames(['c']);
+
+    // Cluster API looks only at whether the annotation is there.
+    const pause = (value) =>
+      site.api.patch(gate, { metadata: { annotations: { 'cluster.x-k8s.io/paused': value } } });
+    await pause('');
+    await site.removeFiles('c');
+    await site.waitForStatus({ gated: 1, orphaned: 0 });
+    await pause(null);
+    await site.waitForNames([]);
   });
 
   test('a VolumeSnapshot goes once its content is gone, and not while that kind is missing', async () => {

@@ -246,10 +246,8 @@ describe.skipIf(missing('upstream', 'policies'))('between the check and the dele
     };
     proxy.on(claim, faults.before(grow), { times: 1 });
     const result = await site.run('approve', site.name);
-    expect(result).toMatchObject({
-      code: 1,
-      stderr: expect.stringMatching(/what is held has changed/),
-    });
-    await site.waitForStatus({ held: 3 });
+    expect(result).toMatchObject({ code: 0, stdout: expect.stringMatching(/released 2 records/) });
+    await site.waitForStatus({ records: 1, held: 1 });
+    expect(await site.names()).toEqual(['c']);
   });
 });

@@ -12,10 +12,27 @@ import {
 } from '@trueup/core';
 import { Command } from 'commander';
 import * as z from 'zod';
-import type { ApprovalRequest } from '../approval.ts';
+import {
+  digestOfHolds,
+  HOLDS_A_REQUEST,
+  isWithin,
+  pageSchema,
+  type ListRequest,
+  type Page,
+  type Request,
+} from '../approval/format.ts';
 import type { GcController } from '../controller.ts';
-import { describePlace, digestOf } from '../findings.ts';
-import { holdStatusSchema, snapshotGC, type HoldStatus, type Spec } from '../policy.ts';
+import { describePlace } from '../findings.ts';
+import {
+  holdStatusSchema,
+  MOST_LISTED_HOLDS,
+  snapshotGC,
+  type HoldStatus,
+  type Spec,
+} from '../policy.ts';
+
+type Listing = Pick<Page, 'holds' | 'digest'>;
+type Ask = (request: Request) => Promise<string>;
 
 interface Options {
   readonly namespace?: string;
@@ -30,7 +47,10 @@ export function approveCommand(cli: Cli<Spec, GcController>): Command {
     .argument('<policy>', 'the name of the SnapshotGC')
     .option('-n, --namespace <name>', 'only the records in this namespace')
     .option('--cluster <secret>', 'only the records of the cluster with this kubeconfig Secret')
-    .option('--digest <digest>', 'release only if this is still the digest of what is held')
+    .option(
+      '--digest <digest>',
+      'release only the records that status or --dry-run showed with this digest',
+    )
     .option('--dry-run', 'print what is held and its digest, and release nothing')
     .action((name: string, options: Options) => approve(cli, name, options));
 }
@@ -46,27 +66,51 @@ async function approve(
   const policy = await connection.client.find({ apiVersion, kind, name });
   if (!policy)
     throw new UsageError(`there is no ${kind} ${name}; kubectl get snapshotgcs lists them`);
-  const holds = holdsOn(policy).filter(
-    ({ namespace, cluster }) =>
-      (options.namespace ?? namespace) === namespace && (options.cluster ?? cluster) === cluster,
-  );
-  if (holds.length === 0 && options.digest === undefined) return say(['Nothing is held.']);
-  const digest = digestOf(holds.map((hold) => hold.digest));
-  say([...holds.flatMap(linesOf), `Digest: ${digest}`]);
-  if (options.digest !== undefined && options.digest !== digest)
+  const ask: Ask = (request) => submitRequest(connection, refOf(policy), request);
+  const { dryRun, ...wanted } = options;
+  const { holds, digest } = fromStatus(holdsOn(policy), wanted) ?? (await fromApp(ask, wanted));
+  if (holds.length === 0 && wanted.digest !== undefined)
     throw new Failure(
-      `nothing was released: what is held no longer has the digest ${options.digest}`,
+      `nothing was released: no hold that is in force is known by the digest ${wanted.digest}; run approve --dry-run again`,
     );
-  if (options.dryRun) return;
-  const request: ApprovalRequest = {
-    approve: holds.map((hold) => ({
-      namespace: hold.namespace,
-      cluster: hold.cluster,
-      digest: hold.digest,
-    })),
-  };
-  const answer = await submitRequest(connection, refOf(policy), request);
-  say([`Approved: ${answer}. Each goes after its grace period and a live check.`]);
+  if (holds.length === 0) return say(['Nothing is held.']);
+  say([...holds.flatMap(linesOf), `Digest: ${digest}`]);
+  if (dryRun) return;
+  for (let at = 0; at < holds.length; at += HOLDS_A_REQUEST) {
+    const some = holds.slice(at, at + HOLDS_A_REQUEST);
+    const answer = await ask({
+      approve: some.map(({ namespace, cluster, digest: own }) => ({
+        namespace,
+        cluster,
+        digest: own,
+      })),
+    });
+    say([`Approved: ${answer}. Each goes after its grace period and a live check.`]);
+  }
+}
+
+/** Undefined if only the app can tell: status may be cut off, or the digest may be an older one. */
+function fromStatus(listed: readonly HoldStatus[], wanted: ListRequest): Listing | undefined {
+  const within = listed.filter((hold) => isWithin(hold, wanted));
+  const named = within.find((hold) => hold.digest === wanted.digest);
+  const holds = named ? [named] : within;
+  const digest = digestOfHolds(holds);
+  const isComplete = listed.length < MOST_LISTED_HOLDS;
+  const isAnswer = wanted.digest === undefined ? isComplete : named || wanted.digest === digest;
+  return isAnswer ? { holds, digest } : undefined;
+}
+
+/** Later pages name the first one's digest, so that they all show one moment. */
+async function fromApp(ask: Ask, wanted: ListRequest): Promise<Listing> {
+  const read = async (list: ListRequest): Promise<Page> =>
+    pageSchema.parse(JSON.parse(await ask({ list })));
+  const { holds, digest, ...first } = await read(wanted);
+  for (let after = first.next; after !== undefined;) {
+    const page = await read({ ...wanted, digest, after });
+    holds.push(...page.holds);
+    after = page.next;
+  }
+  return { holds, digest };
 }
 
 /** A policy that is not at work lists no holds, which does not mean that it has none. */

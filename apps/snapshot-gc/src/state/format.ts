@@ -23,6 +23,9 @@ export interface Place {
   readonly cluster: string;
 }
 
+/** Stands for all places of a policy together. No namespace has this name. */
+export const WHOLE_POLICY: Place = { namespace: '*', cluster: '' };
+
 /** A record count that has since fallen. Times are milliseconds of the wall clock. */
 export interface Peak {
   readonly count: number;
@@ -32,6 +35,7 @@ export interface Peak {
 export interface Hold {
   readonly since: number;
   readonly brake: Brake;
+  /** Zero once an approval has released a part of the hold. */
   readonly peak: number;
   /** What had been lost and deleted when the hold began. */
   readonly drained: number;
@@ -160,7 +164,11 @@ export function stateCrd(): CustomResourceDefinition {
       spec: z
         .object({
           policy: z.string().describe('The SnapshotGC.'),
-          namespace: z.string().describe("The records' namespace. Empty if they have none."),
+          namespace: z
+            .string()
+            .describe(
+              "The records' namespace. Empty if they have none, and * for the whole policy.",
+            ),
           cluster: z.string().describe('The kubeconfig Secret. Empty for the local cluster.'),
         })
         .describe('What this state is about.'),

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   canonicalJson,
   refOf,
@@ -7,6 +8,7 @@ import {
   type View,
   type Watch,
 } from '@trueup/core';
+import { without, type Discount } from '../brake.ts';
 import { STATE_KIND } from '../policy.ts';
 import {
   BLANK,
@@ -23,10 +25,16 @@ export function stateView(namespace: string): View {
   return { ...STATE_KIND, namespace, fields: [['spec'], ['state']] };
 }
 
-/** A memory, and the stored object that a write must replace. */
+/** A memory, and the stored object that a write must replace. It is replaced, never edited. */
 export interface Version {
   readonly recalled: Recalled;
   readonly object: KubeObject | undefined;
+}
+
+/** The time for which a record counted, by the wall clock. */
+export interface Tenure {
+  readonly since: number;
+  readonly until: number;
 }
 
 export interface StoreOptions {
@@ -45,6 +53,12 @@ export class StateStore {
   readonly #place: Place;
   readonly #name: string;
   #version: Version = { recalled: { type: 'sound', memory: BLANK }, object: undefined };
+  /** What the stored memory has yet to take in. */
+  readonly #discounts: Discount[] = [];
+  /** How many of those are in a write whose result the cache has not shown. */
+  #written = 0;
+  /** When this process last counted the records. A standby never has. */
+  #countedAt: number | undefined;
 
   constructor(options: StoreOptions, place: Place) {
     this.#options = options;
@@ -58,27 +72,50 @@ export class StateStore {
     if (object !== this.#version.object) {
       const recalled = object ? readState(object, this.#place) : this.#version.recalled;
       this.#version = { recalled, object };
+      if (object) this.#discounts.splice(0, this.#written);
+      this.#written = 0;
     }
     return this.#version;
   }
 
-  /** Whether the server holds what `read` gives. A cache that lags could hide a hold. */
-  async isCurrent(signal: AbortSignal): Promise<boolean> {
-    const { client, namespace } = this.#options;
-    const ref = { ...STATE_KIND, namespace, name: this.#name };
-    const live = await client.find(ref, { metadataOnly: true, signal });
-    const cached = this.read().object;
-    return live !== undefined && live.metadata.resourceVersion === cached?.metadata.resourceVersion;
+  /** What to decide on: the stored memory, less the records that have been discounted since. */
+  recall(): Recalled {
+    const { recalled } = this.read();
+    if (recalled.type === 'damaged') return recalled;
+    return { type: 'sound', memory: without(recalled.memory, this.#discounts) };
   }
 
-  /** Writes only a change, and a peak that has merely expired is none. Fails if `base` is outdated. */
-  async save(base: Version, memory: Memory, date: number): Promise<void> {
+  /** Takes records that are not lost out of the count and the peaks, if they were ever in them. */
+  discount(count: number, { since, until }: Tenure): void {
+    if (this.#countedAt !== undefined && since <= this.#countedAt)
+      this.#discounts.push({ count, since, isCounted: until >= this.#countedAt });
+  }
+
+  /**
+   * Whether the server holds what `read` gives. A cache that lags could hide a hold. Versions are
+   * not compared, since a restore of etcd gives them out again.
+   */
+  async isCurrent(signal: AbortSignal): Promise<boolean> {
+    const { client, namespace } = this.#options;
+    const live = await client.find({ ...STATE_KIND, namespace, name: this.#name }, { signal });
+    return live !== undefined && isDeepStrictEqual(live.state, this.read().object?.state);
+  }
+
+  /**
+   * Stores a memory that was made from `recall` just now. Writes only a change, and a peak that has
+   * merely expired is none. Fails if the cache was behind.
+   */
+  async save(memory: Memory, date: number): Promise<void> {
     const { client, watch, dryRun } = this.#options;
-    if (dryRun) {
-      this.#version = { recalled: { type: 'sound', memory }, object: base.object };
+    const base = this.read();
+    const isSame = says(base.recalled, memory, date);
+    this.#countedAt = date;
+    if (dryRun || (base.object && isSame)) {
+      if (!isSame) this.#version = { ...base, recalled: { type: 'sound', memory } };
+      this.#discounts.length = this.#written = 0;
       return;
     }
-    if (base.object && says(base.recalled, memory, date)) return;
+    this.#written = this.#discounts.length;
     const next = toStateObject(this.#options, this.#place, memory);
     const written = base.object
       ? await client.update({ ...next, metadata: { ...base.object.metadata, ...next.metadata } })
@@ -91,6 +128,7 @@ export class StateStore {
     const { client, dryRun } = this.#options;
     if (object && !dryRun)
       await client.delete(refOf(object), { resourceVersion: object.metadata.resourceVersion });
+    this.#version = { recalled: { type: 'sound', memory: BLANK }, object };
   }
 }
 

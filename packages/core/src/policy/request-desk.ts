@@ -5,6 +5,7 @@ import type { Watch } from '../informer/watch.ts';
 import { refOf } from '../objects/object.ts';
 import type { Attempt, Result } from '../queue/controller.ts';
 import type { CommonSpec } from '../schema/policy-kind.ts';
+import { clip } from '../status/problems.ts';
 import type { RequestResult } from './contract.ts';
 import type { PolicyObject, RequestStatus } from './policy.ts';
 import { requestOn, requestPatch, type PolicyRequest } from './request-format.ts';
@@ -12,6 +13,8 @@ import type { Runner } from './runner.ts';
 
 const STARTING_RECHECK_MS = 200;
 const MOST_ATTEMPTS = 10;
+/** An answer may be a page of data for the command. */
+const LONGEST_LOGGED_ANSWER = 500;
 
 /**
  * Carries out the request on one policy: claim it, do it, answer it, remove it. The claim and a
@@ -46,7 +49,7 @@ export class RequestDesk {
     } else {
       if (this.#answer?.id !== request.id) {
         const { ok, message } = await carryOut(request, runner, attempt);
-        attempt.log.info({ policy: runner.policy.name, ok }, message);
+        attempt.log.info({ policy: runner.policy.name, ok }, clip(message, LONGEST_LOGGED_ANSWER));
         this.#answer = { id: request.id, phase: ok ? 'Done' : 'Failed', message };
       }
       await this.#write(object, this.#answer);
