@@ -69,7 +69,7 @@ export class Census {
       if (before && (!after || after.metadata.deletionTimestamp !== undefined))
         this.foreignDeletions.notice(before.metadata.uid);
     });
-    for (const key of this.records.watch.keys()) this.#track(key);
+    this.records.watch.replay((key) => this.#track(key));
   }
 
   scopeAt(place: Place): Scope {

@@ -1,7 +1,7 @@
 // The live check. It only reads, and a cache's word alone never deletes a record.
 import { Failure, inParallel, KindNotFoundError, type KindRef, type ObjectRef } from '@trueup/core';
 import { backingRefs } from './backing/observe.ts';
-import { LIVE_READ_DEADLINE_MS, type ClearSight, type Source } from './backing/source.ts';
+import { canProve, LIVE_READ_DEADLINE_MS, type ClearSight, type Source } from './backing/source.ts';
 import type { Entry } from './entry.ts';
 import type { Tools } from './tools.ts';
 
@@ -63,6 +63,7 @@ export function stillHolds({ entry, sight, since, checkedAt }: Proof, now: numbe
     entry.finding?.state === 'orphaned' &&
     entry.since === since &&
     entry.scope.sight === sight &&
+    canProve(sight) &&
     now - checkedAt < PROOF_LIFE_MS
   );
 }

@@ -1,5 +1,5 @@
 import { backoffMs } from '@trueup/core';
-import type { ClearSight, Source } from './backing/source.ts';
+import { canProve, type ClearSight, type Source } from './backing/source.ts';
 import type { Entry } from './entry.ts';
 import { checkLive, type Proof } from './proof.ts';
 import type { Scope } from './scope.ts';
@@ -25,7 +25,7 @@ export class Prover {
 
   /** When `start` should next be called, even with nothing due. */
   get retryAt(): number {
-    const canRun = !this.#isRunning && this.#scope.feed?.source.sight.type === 'clear';
+    const canRun = !this.#isRunning && canProve(this.#scope.feed?.source.sight);
     return canRun && this.#failed ? this.#failed.retryAt : Infinity;
   }
 
@@ -37,14 +37,24 @@ export class Prover {
   /** Checks these entries unless a check is under way, then queues the scope. It never rejects. */
   async start(due: readonly Entry[]): Promise<void> {
     const { context } = this.#tools;
+    if (this.#isRunning) return;
+    this.#forgetSettled();
     const source = this.#scope.feed?.source;
     const entries = this.#failed?.entries ?? due;
-    if (this.#isRunning || entries.length === 0 || source?.sight.type !== 'clear') return;
+    if (entries.length === 0 || !source || !canProve(source.sight)) return;
     if (this.#failed && context.clock.now() < this.#failed.retryAt) return;
     this.#isRunning = true;
     await this.#run(source, source.sight, entries);
     this.#isRunning = false;
     context.enqueue(this.#scope.key);
+  }
+
+  /** A failed check says nothing more once its records have gone, or are safe from deletion anyway. */
+  #forgetSettled(): void {
+    if (!this.#failed) return;
+    const entries = this.#failed.entries.filter(({ finding }) => finding?.state === 'unknown');
+    this.#failed = entries.length > 0 ? { ...this.#failed, entries } : undefined;
+    if (!this.#failed) this.#scope.doubt(undefined);
   }
 
   async #run(source: Source, sight: ClearSight, entries: readonly Entry[]): Promise<void> {

@@ -54,6 +54,7 @@ class Simulation {
     return {
       type: 'clear',
       watch: {
+        isTrusted: true,
         lookup: (name) => ({ type: this.cached.has(name) ? 'present' : 'absent' }),
         refFor: (name) => ({ name }),
       },

@@ -22,6 +22,7 @@ import { APP, numbered, RECEIPT, Site, startWorld, STATE } from './world.ts';
 vi.setConfig({ maxConcurrency: 20 });
 
 const FILES = { resource: 'etcdsnapshotfiles' };
+const KEEP = { 'trueup.dev/keep': 'true' };
 
 describe.skipIf(missing('upstream', 'policies'))('remote clusters', () => {
   let world, app;
@@ -102,6 +103,35 @@ describe.skipIf(missing('upstream', 'policies'))('remote clusters', () => {
     expect(await site.names()).toEqual(['a', 'b', 'c']);
     proxy.heal();
     await site.waitForNames(['b', 'c']);
+  });
+
+  test.concurrent.each([
+    ['deleted', (site) => site.api.delete(site.record('a'))],
+    ['kept', (site) => site.api.patch(site.record('a'), { metadata: { annotations: KEEP } })],
+  ])(
+    'a live check that keeps failing holds up no other once its record is %s',
+    async (name, settle) => {
+      const { site, proxy } = await behindProxy(`failed-${name}`);
+      proxy.on({ ...FILES, verb: 'get', name: site.file('a').name }, faults.refuse(403));
+      await site.removeFiles('a');
+      await site.waitForProblem('BackingUnknown', /403/);
+      await settle(site);
+      await site.removeFiles('b');
+      await site.waitForStatus({ present: 1, orphaned: 0, unknown: 0, problemCount: 0 });
+      expect(await site.names()).not.toContain('b');
+    },
+  );
+
+  test.concurrent('a redirect is not followed', async () => {
+    const [proxy, elsewhere] = await Promise.all([newProxy(), newProxy()]);
+    proxy.on({}, (context) =>
+      faults.answer(307, '', { location: elsewhere.url + context.request.path })(context),
+    );
+    const site = await Site.create(world, 'redirect', [], { kubeconfig: proxy.kubeconfigText });
+    await site.addRecord('a');
+    await site.waitForProblem('BackingUnknown', /307/);
+    expect(elsewhere.requests()).toEqual([]);
+    expect(await site.names()).toEqual(['a']);
   });
 
   test.concurrent('a file that is back, unseen by a stale watch, keeps its record', async () => {

@@ -10,12 +10,14 @@ import {
 export const NOT_SYNCED = 'the cluster does not answer, or its watch has not synced';
 export const LIVE_READ_DEADLINE_MS = 10_000;
 /** For this long, a watch that is starting is no problem yet. */
-const START_MS = 8000;
+export const START_MS = 8000;
 
 export interface ClearSight {
   readonly type: 'clear';
   readonly watch: Watch;
   readonly reader: Reader;
+  /** The kubeconfig may no longer lead here. Absences run on, and no live check can prove one. */
+  readonly isProvisional?: boolean;
 }
 
 /** Whether backing objects can be seen. One `ClearSight` object lasts as long as nothing breaks it. */
@@ -27,6 +29,11 @@ export type Sight =
       /** Until then, the cause is not worth reporting. */
       readonly patientUntil: number;
     };
+
+/** Whether a live check could prove anything. After a break, a watch may hide a restore of etcd. */
+export function canProve(sight: Sight | undefined): sight is ClearSight {
+  return sight?.type === 'clear' && !sight.isProvisional && sight.watch.isTrusted;
+}
 
 /** The backing objects of one cluster. */
 export class Source {
@@ -52,6 +59,7 @@ export class Source {
       else source.blind(source.explain(state.error));
     };
     watch.onState(follow);
+    watch.onTrusted(follow);
     watch.onChange((key, before, after) =>
       before && after ? undefined : source.changes.emit(key),
     );
@@ -70,23 +78,23 @@ export class Source {
   }
 
   protected see(watch: Watch, reader: Reader): void {
-    this.#enter({ type: 'clear', watch, reader });
+    this.enter({ type: 'clear', watch, reader });
   }
 
   protected blind(cause: string): void {
-    this.#enter({ type: 'blind', cause, patientUntil: -Infinity });
+    this.enter({ type: 'blind', cause, patientUntil: -Infinity });
   }
 
   protected restart(): void {
-    this.#enter(this.#starting());
+    this.enter(this.#starting());
+  }
+
+  protected enter(sight: Sight): void {
+    this.sight = sight;
+    this.sightChanges.emit();
   }
 
   #starting(): Sight {
     return { type: 'blind', cause: NOT_SYNCED, patientUntil: this.#clock.now() + START_MS };
-  }
-
-  #enter(sight: Sight): void {
-    this.sight = sight;
-    this.sightChanges.emit();
   }
 }

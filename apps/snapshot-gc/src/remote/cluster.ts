@@ -1,22 +1,23 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
-  Client,
+  childController,
   Failure,
   fieldAt,
-  Informers,
   Listeners,
   messageOf,
   missingRight,
-  onAbort,
   sleep,
-  type AppContext,
+  type Credentials,
   type Endpoint,
   type KubeObject,
   type ObjectRef,
 } from '@trueup/core';
+import { Connection, type RemoteContext } from './connection.ts';
 import { parseKubeconfig } from './kubeconfig.ts';
 
 /** With the time to connect, a changed Secret takes effect within 15 s. */
 const SECRET_POLL_MS = 10_000;
+const SECRET_RETRY_MS = 4000;
 const SECRET_DEADLINE_MS = 10_000;
 
 export const SECRET_KIND = { apiVersion: 'v1', kind: 'Secret' };
@@ -25,16 +26,6 @@ export interface SecretKey {
   readonly namespace: string;
   readonly name: string;
   readonly key: string;
-}
-
-export type RemoteContext = Pick<AppContext<unknown>, 'client' | 'clock' | 'log' | 'mode'>;
-
-/** One pool and its informers, made from one kubeconfig. */
-export interface Connection {
-  readonly type: 'open';
-  readonly endpoint: Endpoint;
-  readonly client: Client;
-  readonly informers: Informers;
 }
 
 export type Link =
@@ -46,12 +37,16 @@ export type Link =
 export class RemoteCluster {
   readonly changes = new Listeners();
   link: Link = { type: 'starting' };
+  /** The last read of the Secret failed. An open link outlasts one such read, and not two. */
+  isUnconfirmed = false;
   readonly #context: RemoteContext;
   readonly #secret: ObjectRef;
   readonly #key: string;
   readonly #signal: AbortSignal;
   /** What `link` was made from. */
-  #seen: { readonly version: string; readonly data: unknown } | undefined;
+  #seen: { readonly data: unknown } | undefined;
+  /** Ends when `link` is replaced. */
+  #linkLife: AbortController | undefined;
   #reading = Promise.resolve();
 
   constructor(context: RemoteContext, { namespace, name, key }: SecretKey, signal: AbortSignal) {
@@ -59,7 +54,6 @@ export class RemoteCluster {
     this.#secret = { ...SECRET_KIND, namespace, name };
     this.#key = key;
     this.#signal = signal;
-    onAbort(signal, () => close(this.link));
     void this.#poll();
   }
 
@@ -77,22 +71,20 @@ export class RemoteCluster {
   async #poll(): Promise<void> {
     do {
       await this.refresh();
-      await sleep(this.#context.clock, SECRET_POLL_MS, this.#signal);
+      const waitMs = this.isUnconfirmed ? SECRET_RETRY_MS : SECRET_POLL_MS;
+      await sleep(this.#context.clock, waitMs, this.#signal);
     } while (!this.#signal.aborted);
   }
 
+  /** The data is compared and not the version, which a restore of etcd gives out again. */
   async #read(): Promise<void> {
     const options = { signal: this.#signal, deadlineMs: SECRET_DEADLINE_MS };
-    const { client } = this.#context;
     try {
-      if (this.#seen) {
-        const head = await client.find(this.#secret, { ...options, metadataOnly: true });
-        if (head?.metadata.resourceVersion === this.#seen.version) return;
-      }
-      const secret = await client.find(this.#secret, options);
+      const secret = await this.#context.client.find(this.#secret, options);
       if (secret) this.#take(secret);
       else this.#lose('the kubeconfig Secret was not found');
     } catch (error) {
+      if (this.link.type === 'open' && !this.isUnconfirmed) return this.#setUnconfirmed(true);
       this.#lose(
         `the kubeconfig Secret cannot be read: ${missingRight(error) ?? messageOf(error)}`,
       );
@@ -102,14 +94,22 @@ export class RemoteCluster {
   #take(secret: KubeObject): void {
     const data = fieldAt(secret, ['data', this.#key]);
     const isSame = this.#seen !== undefined && this.#seen.data === data;
-    this.#seen = { version: secret.metadata.resourceVersion, data };
+    this.#seen = { data };
     if (!isSame) this.#enter(() => this.#open(data));
+    this.#setUnconfirmed(false);
+  }
+
+  #setUnconfirmed(isUnconfirmed: boolean): void {
+    if (isUnconfirmed === this.isUnconfirmed) return;
+    this.isUnconfirmed = isUnconfirmed;
+    this.changes.emit();
   }
 
   #lose(cause: string): void {
     this.#seen = undefined;
     if (this.link.type !== 'unusable' || this.link.cause !== cause)
       this.#enter(() => ({ type: 'unusable', cause }));
+    this.#setUnconfirmed(false);
   }
 
   #open(data: unknown): Link {
@@ -124,28 +124,26 @@ export class RemoteCluster {
   }
 
   #connect(endpoint: Endpoint): Connection {
-    const { client: local, clock, log, mode } = this.#context;
-    const client = Client.connect(endpoint, { fieldManager: local.fieldManager, clock }).fenced(
-      () => 'remote clusters are only read',
-    );
-    // Informers would log the server's own words.
-    const silent = log.child({}, { level: 'silent' });
-    const listOnly = mode === 'inspect';
-    const informers = new Informers({ reader: client, log: silent, clock, listOnly });
-    return { type: 'open', endpoint, client, informers };
+    return new Connection(this.#context, endpoint, () => this.#renew(endpoint));
+  }
+
+  /** A token can expire before the poll finds its successor. That goes only to the server it is for. */
+  async #renew(rejected: Endpoint): Promise<Credentials> {
+    await this.refresh();
+    const own = await rejected.credentials(false);
+    const { link } = this;
+    if (link.type !== 'open' || link.endpoint.server !== rejected.server) return own;
+    const latest = await link.endpoint.credentials(false);
+    return isDeepStrictEqual(latest.tls, own.tls) ? latest : own;
   }
 
   #enter(next: () => Link): void {
     if (this.#signal.aborted) return;
-    const before = this.link;
+    const before = this.#linkLife;
+    this.#linkLife = childController(this.#signal);
     this.link = next();
+    if (this.link.type === 'open') this.link.keepOpen(this.#linkLife.signal);
     this.changes.emit();
-    close(before);
+    before?.abort();
   }
-}
-
-function close(link: Link): void {
-  if (link.type !== 'open') return;
-  link.informers.close();
-  void link.client.close();
 }

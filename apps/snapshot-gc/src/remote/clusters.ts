@@ -1,5 +1,6 @@
 import { onAbort } from '@trueup/core';
-import { RemoteCluster, type RemoteContext, type SecretKey } from './cluster.ts';
+import { RemoteCluster, type SecretKey } from './cluster.ts';
+import type { RemoteContext } from './connection.ts';
 
 interface Shared {
   readonly cluster: RemoteCluster;

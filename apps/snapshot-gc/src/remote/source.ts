@@ -1,29 +1,25 @@
-import {
-  backoffMs,
-  childController,
-  Failure,
-  NAMESPACE_KIND,
-  sleep,
-  type Clock,
-  type KindRef,
-  type Watch,
-} from '@trueup/core';
-import { LIVE_READ_DEADLINE_MS, Source } from '../backing/source.ts';
+import { onAbort, type Clock, type KindRef } from '@trueup/core';
+import { Source, START_MS } from '../backing/source.ts';
 import { remoteCause } from './causes.ts';
-import type { Connection, RemoteCluster } from './cluster.ts';
+import type { RemoteCluster } from './cluster.ts';
+import type { Connection } from './connection.ts';
+import { RemoteView } from './view.ts';
 
-const IDENTITY_BACKOFF = { firstMs: 800, longestMs: 10_000, jitter: 0.25 };
-const KUBE_SYSTEM = { ...NAMESPACE_KIND, name: 'kube-system' };
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+/** How long a new connection may take to list, once it is known to lead to the same cluster. */
+const LONGEST_HANDOVER_MS = 90_000;
 
-/** The backing objects in a remote cluster. Its watch counts only once the cluster has said who it is. */
+/**
+ * The backing objects of the cluster that a Secret leads to. When the kubeconfig changes, the old
+ * watch goes on until the new one has synced, so that a new token breaks no absence.
+ */
 export class RemoteSource extends Source {
   readonly #cluster: RemoteCluster;
   readonly #kind: KindRef;
   readonly #clock: Clock;
   readonly #signal: AbortSignal;
-  /** Ends with the connection. */
-  #session: AbortController | undefined;
+  #active: RemoteView | undefined;
+  /** The view through the latest kubeconfig, and since when the active one has been outdated. */
+  #next: { readonly view: RemoteView; readonly since: number } | undefined;
 
   constructor(cluster: RemoteCluster, kind: KindRef, clock: Clock, signal: AbortSignal) {
     super(clock);
@@ -39,74 +35,58 @@ export class RemoteSource extends Source {
     return remoteCause(error, `a read of ${this.#kind.kind}`);
   }
 
-  /** A Secret that has changed, or another cluster at the same address, ends the current sight. */
+  /** A Secret that has changed or cannot be read, or another cluster, ends the current sight. */
   override async confirm(): Promise<void> {
-    const { link } = this.#cluster;
-    if (link.type !== 'open') return;
-    const [found] = await Promise.all([identify(link, this.#signal), this.#cluster.refresh()]);
-    if (found !== this.identity) this.#cluster.reconnect(link);
+    await Promise.all([this.#active?.confirm(), this.#cluster.refresh()]);
   }
 
   #follow(): void {
-    this.#session?.abort();
-    this.#session = childController(this.#signal);
-    this.identity = undefined;
     const { link } = this.#cluster;
-    if (link.type === 'unusable') return this.blind(link.cause);
-    this.restart();
-    if (link.type === 'open') void this.#watch(link, this.#session.signal);
-  }
-
-  async #watch(link: Connection, signal: AbortSignal): Promise<void> {
-    if (!(await this.#recognise(link, signal))) return;
-    const watch = link.informers.watch(this.#kind, signal);
-    watch.onChange((key, before, after) => (before && after ? undefined : this.changes.emit(key)));
-    let step: AbortController | undefined;
-    const onState = (): void => {
-      step?.abort();
-      step = childController(signal);
-      void this.#judge(link, watch, step.signal);
-    };
-    watch.onState(onState);
-    onState();
-  }
-
-  /** After any break in the watch, whoever answers now may be another cluster. */
-  async #judge(link: Connection, watch: Watch, signal: AbortSignal): Promise<void> {
-    const { state } = watch;
-    if (state.type === 'failing')
-      return this.blind(remoteCause(state.error, `a list or watch of ${this.#kind.kind}`));
-    this.restart();
-    if (state.type === 'synced' && (await this.#recognise(link, signal)))
-      this.see(watch, link.client);
-  }
-
-  /** Asks until the cluster answers. Gives false if it is another than before, or the signal aborts. */
-  async #recognise(link: Connection, signal: AbortSignal): Promise<boolean> {
-    for (let failures = 1; !signal.aborted; failures++) {
-      try {
-        const found = await identify(link, signal);
-        if (signal.aborted) break;
-        this.identity ??= found;
-        if (found === this.identity) return true;
-        this.blind('another cluster answers at the same address');
-        // Two clusters that take turns behind one address must not make a busy loop.
-        await sleep(this.#clock, IDENTITY_BACKOFF.firstMs, signal);
-        this.#cluster.reconnect(link);
-        break;
-      } catch (error) {
-        if (signal.aborted) break;
-        this.blind(remoteCause(error, 'a read of the Namespace kube-system'));
-        await sleep(this.#clock, backoffMs(IDENTITY_BACKOFF, failures), signal);
-      }
+    if (link.type === 'open') {
+      if (link !== (this.#next?.view ?? this.#active)?.link) this.#startNext(link);
+      return this.#update();
     }
-    return false;
+    this.#active?.close();
+    this.#next?.view.close();
+    this.#active = this.#next = this.identity = undefined;
+    if (link.type === 'unusable') this.blind(link.cause);
+    else this.restart();
   }
-}
 
-async function identify({ client }: Connection, signal: AbortSignal): Promise<string> {
-  const options = { metadataOnly: true, signal, deadlineMs: LIVE_READ_DEADLINE_MS };
-  const { uid } = (await client.get(KUBE_SYSTEM, options)).metadata;
-  if (typeof uid !== 'string' || !UUID.test(uid)) throw new Failure('kube-system has no UID');
-  return uid;
+  #startNext(link: Connection): void {
+    const now = this.#clock.now();
+    const view = new RemoteView(this.#cluster, link, this.#kind, this.#clock, this.#signal);
+    const since = this.#next?.since ?? now;
+    this.#next?.view.close();
+    this.#next = { view, since };
+    view.changes.add((key) => (view === this.#active ? this.changes.emit(key) : undefined));
+    view.sightChanges.add(() => this.#update(), view.signal);
+    const recheck = (): void => (view === this.#next?.view ? this.#update() : undefined);
+    for (const patienceMs of [START_MS, LONGEST_HANDOVER_MS])
+      onAbort(view.signal, this.#clock.after(Math.max(0, since + patienceMs - now), recheck));
+  }
+
+  #update(): void {
+    if (this.#next && !this.#canWaitFor(this.#next.view, this.#next.since)) {
+      this.#active?.close();
+      this.#active = this.#next.view;
+      this.#next = undefined;
+    }
+    if (!this.#active) return;
+    const { identity, sight } = this.#active;
+    // An absence in one cluster says nothing of another.
+    if (identity !== this.identity && this.sight.type === 'clear') this.restart();
+    this.identity = identity;
+    const isProvisional = this.#next !== undefined || this.#cluster.isUnconfirmed;
+    this.enter(sight.type === 'clear' ? { ...sight, isProvisional } : sight);
+  }
+
+  /** Whether the active view still works, and the next one is on its way to the same cluster. */
+  #canWaitFor({ sight, identity }: RemoteView, since: number): boolean {
+    const isStarting = sight.type === 'blind' && sight.patientUntil > -Infinity;
+    if (this.#active?.sight.type !== 'clear' || !isStarting) return false;
+    const waitedMs = this.#clock.now() - since;
+    if (identity === undefined) return waitedMs < START_MS;
+    return identity === this.identity && waitedMs < LONGEST_HANDOVER_MS;
+  }
 }

@@ -6,6 +6,7 @@ import { refOf } from '../objects/object.ts';
 import type { Attempt, Result } from '../queue/controller.ts';
 import type { CommonSpec } from '../schema/policy-kind.ts';
 import { clip } from '../status/problems.ts';
+import { printable } from '../terminal.ts';
 import type { RequestResult } from './contract.ts';
 import type { PolicyObject, RequestStatus } from './policy.ts';
 import { requestOn, requestPatch, type PolicyRequest } from './request-format.ts';
@@ -50,7 +51,11 @@ export class RequestDesk {
       if (this.#answer?.id !== request.id) {
         const { ok, message } = await carryOut(request, runner, attempt);
         attempt.log.info({ policy: runner.policy.name, ok }, clip(message, LONGEST_LOGGED_ANSWER));
-        this.#answer = { id: request.id, phase: ok ? 'Done' : 'Failed', message };
+        this.#answer = {
+          id: request.id,
+          phase: ok ? 'Done' : 'Failed',
+          message: printable(message),
+        };
       }
       await this.#write(object, this.#answer);
     }
