@@ -41,7 +41,7 @@ export function nextPeaks(memory: Memory, count: number, date: number): Peak[] {
   const higher = live.filter((peak) => peak.count > memory.count);
   const last = higher.at(-1);
   return last && Math.ceil(last.until / PEAK_STEP_MS) === Math.ceil(until / PEAK_STEP_MS)
-    ? higher.with(-1, { count: last.count, until })
+    ? [...higher.slice(0, -1), { count: last.count, until }]
     : [...higher, { count: memory.count, until }];
 }
 
@@ -132,9 +132,10 @@ function carry(before: Hold, tally: Tally): Hold | undefined {
   const marks = widen(kept, tally.orphans);
   const fates = marks.map(tally.fateOf);
   if (!fates.includes('doubtful')) return undefined;
-  const returned = fates.filter((fate) => fate === 'present').length;
-  const lost = drained + marks.length - returned;
-  return returned === 0 || isTooMuch(lost, peak, brake) ? { ...before, marks } : undefined;
+  const count = (wanted: Fate): number => fates.filter((fate) => fate === wanted).length;
+  // The app deletes no held record, so one that has gone is not lost.
+  const isStillTooMuch = isTooMuch(drained + count('doubtful'), peak - count('gone'), brake);
+  return count('present') === 0 || isStillTooMuch ? { ...before, marks } : undefined;
 }
 
 function widen(before: Iterable<string>, orphans: readonly Marked[]): string[] {

@@ -23,7 +23,7 @@ import { objectOf } from './findings.ts';
 import { POLICY_BRAKE_KEY, PolicyBrake } from './policy-brake/brake.ts';
 import { isHeldWhole } from './policy-brake/plan.ts';
 import type { HoldStatus, Spec } from './policy.ts';
-import { previewScope } from './preview.ts';
+import { awaitClusters, previewScope } from './preview.ts';
 import type { Receipts } from './receipts/receipts.ts';
 import type { RemoteClusters } from './remote/clusters.ts';
 import { report } from './report.ts';
@@ -49,6 +49,7 @@ export class GcController implements PolicyController {
   readonly #collectors = new Map<string, Collector>();
   readonly #tools: Tools;
   readonly #summaries: string[] = [];
+  #clustersAnswered: Promise<void> | undefined;
 
   private constructor(context: PolicyContext<Spec>, { flags, remotes, ...services }: Services) {
     const { client, policy, dryRun } = context;
@@ -130,7 +131,9 @@ export class GcController implements PolicyController {
   async preview(key: string): Promise<Preview> {
     const scope = this.scopes.get(key);
     if (!scope) return { actions: [] };
-    const { summary, ...preview } = await previewScope(this.#tools, this.#collectorOf(scope));
+    this.#clustersAnswered ??= awaitClusters(this.scopes.values(), this.#tools.context.clock);
+    await this.#clustersAnswered;
+    const { summary, ...preview } = previewScope(this.#tools, this.#collectorOf(scope));
     if (summary) this.#summaries.push(summary);
     return preview;
   }

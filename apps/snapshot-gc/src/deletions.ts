@@ -28,7 +28,9 @@ export class OwnDeletions {
     }
     const wasSent = this.#sentAt.delete(uid);
     this.#sentAt.set(uid, now);
-    return () => void (wasSent || this.#sentAt.delete(uid));
+    return () => {
+      if (!wasSent) this.#sentAt.delete(uid);
+    };
   }
 
   has(uid: string): boolean {

@@ -109,6 +109,10 @@ describe('a hold', () => {
     expect(after(['oo', 'oooooooo', 'pppooooo']).free).toHaveLength(5);
   });
 
+  test('does not count as lost what someone else has deleted meanwhile', () => {
+    expect(judge('--pooooopp', { ...memory, count: 8 }).stop).toBeUndefined();
+  });
+
   test('ends when only other records are left', () => {
     expect(after(['oo', '--', '--p']).stop).toBeUndefined();
   });

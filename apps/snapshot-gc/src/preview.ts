@@ -3,6 +3,7 @@ import {
   formatDuration,
   refOf,
   sleep,
+  type Clock,
   type ObjectRef,
   type PlannedAction,
   type Preview,
@@ -17,16 +18,19 @@ import type { Tools } from './tools.ts';
 
 const SIGHT_POLL_MS = 20;
 
+/** Waits for each cluster's first answer, since the brake on the whole policy depends on them all. */
+export async function awaitClusters(scopes: Iterable<Scope>, clock: Clock): Promise<void> {
+  for (const scope of scopes)
+    while (clock.now() < scope.patientUntil) await sleep(clock, SIGHT_POLL_MS);
+}
+
 /** Each record of a scope with its state and the evidence, and a line on the brake. */
-export async function previewScope(
+export function previewScope(
   tools: Tools,
   collector: Collector,
-): Promise<Preview & { readonly summary: string | undefined }> {
-  const { policy, clock } = tools.context;
+): Preview & { readonly summary: string | undefined } {
+  const { policy } = tools.context;
   const { scope } = collector;
-  // The brake on the whole policy may depend on a cluster that has yet to answer.
-  while (clock.now() < scope.patientUntil || tools.policyBrake.decide()?.isWaiting)
-    await sleep(clock, SIGHT_POLL_MS);
   if (scope.entries.size === 0) return { actions: [], summary: undefined };
   const decision = collector.decide();
   const hold = describeHold(scope, decision);

@@ -51,7 +51,10 @@ export class HoldHistory {
   show(scope: Scope, decision: Decision<Entry>): HoldStatus | undefined {
     const { stop } = decision;
     const status = describeHold(scope, decision);
-    if (!stop || !status) return void this.hide(scope);
+    if (!stop || !status) {
+      this.hide(scope);
+      return undefined;
+    }
     if (isDeepStrictEqual(status, this.#holds.get(scope.key)?.status)) return status;
     const cause = causeOf(scope, stop);
     const held = releasable(decision.held);
