@@ -1,3 +1,4 @@
+import { StringDecoder } from 'node:string_decoder';
 import type { Gunzip } from 'node:zlib';
 
 /** A server that sends more than this in one reply is broken or hostile. */
@@ -19,7 +20,9 @@ interface ReplyBodyOptions {
 export class ReplyBody {
   readonly #options: ReplyBodyOptions;
   readonly #gunzip: Gunzip | undefined;
-  #chunks: Buffer[] = [];
+  // Chunks that were kept as bytes would wait for a full garbage collection to be freed.
+  readonly #decoder = new StringDecoder();
+  #text = '';
   #bytes = 0;
 
   constructor(options: ReplyBodyOptions) {
@@ -35,7 +38,8 @@ export class ReplyBody {
 
   push(chunk: Buffer): void {
     if (!this.#gunzip) this.#keep(chunk);
-    else if (this.#isAllowed(this.#gunzip.writableLength)) this.#gunzip.write(chunk);
+    // What waits to be inflated counts too, since the network may be the faster of the two.
+    else if (this.#isAllowed(this.#bytes + this.#gunzip.writableLength)) this.#gunzip.write(chunk);
   }
 
   end(): void {
@@ -45,29 +49,28 @@ export class ReplyBody {
 
   discard(): void {
     this.#gunzip?.destroy();
-    this.#chunks = [];
+    this.#text = '';
   }
 
   #keep(chunk: Buffer): void {
     this.#bytes += chunk.length;
-    try {
-      this.#options.onSize?.(this.#bytes);
-      if (this.#isAllowed(this.#bytes)) this.#chunks.push(chunk);
-    } catch (error) {
-      this.#options.onError(error);
-    }
+    if (this.#isAllowed(this.#bytes)) this.#text += this.#decoder.write(chunk);
   }
 
   #isAllowed(bytes: number): boolean {
-    if (bytes > LARGEST_BODY_BYTES) this.#options.onError(new Error('the reply is too large'));
-    return bytes <= LARGEST_BODY_BYTES;
+    try {
+      if (bytes > LARGEST_BODY_BYTES) throw new Error('the reply is too large');
+      this.#options.onSize?.(bytes);
+      return true;
+    } catch (error) {
+      this.#options.onError(error);
+      return false;
+    }
   }
 
   #finish(): void {
-    const chunks = this.#chunks;
-    this.#chunks = [];
-    this.#options.onText(
-      (chunks.length === 1 ? chunks[0] : Buffer.concat(chunks))?.toString() ?? '',
-    );
+    const text = this.#text + this.#decoder.end();
+    this.#text = '';
+    this.#options.onText(text);
   }
 }
