@@ -3,7 +3,16 @@ import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
-import { configMap, crd, eventually, faults, pod, startCluster, startProxy } from '@trueup/testkit';
+import {
+  configMap,
+  crd,
+  eventually,
+  faults,
+  kubeconfigText,
+  pod,
+  startCluster,
+  startProxy,
+} from '@trueup/testkit';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import {
   ConnectionError,
@@ -615,6 +624,18 @@ test('a GET is sent again after a reset, at most 10 times', async () => {
   const rule = proxy.on(gets, faults.reset());
   await expect(client.get(refOf(object))).rejects.toThrow(ConnectionError);
   expect(rule.hits).toHaveLength(11);
+});
+
+test('a server without TLS is sent no token, only whom to impersonate', async () => {
+  const kubeconfig = cluster.scratch.write(
+    'plain',
+    kubeconfigText(
+      { ...cluster.user('user-1'), url: 'http://127.0.0.1:1' },
+      { token: 'a', as: 'b' },
+    ),
+  );
+  const { headers } = await loadEndpoint({ kubeconfig }).credentials(false);
+  expect(headers).toEqual({ 'Impersonate-User': 'b' });
 });
 
 test('each distinct warning is told once', async () => {

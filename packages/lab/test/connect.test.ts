@@ -1,5 +1,6 @@
 // Whatever gets kubectl into a cluster gets a built app in, as the same user and by the same way.
 import { readFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import {
   bundlePath,
@@ -240,14 +241,31 @@ describe.skipIf(missing('bwrap', 'openssl', 'script'))('connecting', () => {
       rbac: ['-f', policyFile],
       run: ['--metrics-bind-address=127.0.0.1:0'],
     }[command as string];
-    const alone = [...site.sandbox, '--unshare-pid', '--as-pid-1', '--die-with-parent'];
-    const app = [process.execPath, bundlePath(APP), command, `--kubeconfig=${proxy.kubeconfig}`];
-    await using sandbox = new Child('bwrap', [...alone, ...app, ...(args ?? [])]);
+    await using sandbox = asFirstProcess(
+      command,
+      `--kubeconfig=${proxy.kubeconfig}`,
+      ...(args ?? []),
+    );
     await rule.waitForHit();
     process.kill(firstProcessIn(sandbox.pid), signal);
     expect(await sandbox.exited).toMatchObject({ code });
   });
+
+  test('as PID 1, a command that waits on a named pipe ends on SIGTERM', async () => {
+    const pipe = join(site.cluster.scratch.path, 'pipe');
+    await run('mkfifo', [pipe]);
+    await using sandbox = asFirstProcess('plan', '-f', pipe);
+    // This returns once the app has opened the other end.
+    await using _writer = await open(pipe, 'w');
+    process.kill(firstProcessIn(sandbox.pid), 'SIGTERM');
+    expect(await sandbox.exited).toMatchObject({ code: 143 });
+  });
 });
+
+function asFirstProcess(...args: string[]): Child {
+  const alone = ['--dev-bind', '/', '/', '--unshare-pid', '--as-pid-1', '--die-with-parent'];
+  return new Child('bwrap', [...alone, process.execPath, bundlePath(APP), ...args]);
+}
 
 /** The child of a sandbox that is PID 1 inside it. */
 function firstProcessIn(pid: number): number {

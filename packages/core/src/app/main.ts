@@ -42,7 +42,14 @@ function endOnSignals(): void {
   for (const [signal, exitCode] of Object.entries({ SIGINT: 130, SIGTERM: 143 })) {
     process.on(signal, () => {
       // A command with a listener of its own has something to finish first.
-      if (process.listenerCount(signal) === 1) process.exit(exitCode);
+      if (process.listenerCount(signal) > 1) return;
+      // process.exit would wait for a thread that is stuck, as in reading a named pipe.
+      process.execve?.(
+        process.execPath,
+        [process.execPath, '-e', `process.exit(${exitCode})`],
+        process.env,
+      );
+      process.exit(exitCode);
     });
   }
 }

@@ -3,6 +3,7 @@ import { dirname, resolve, sep } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import type * as z from 'zod';
 import { messageOf, UsageError } from '../errors.ts';
+import { decodeText } from '../manifests/encoding.ts';
 import { fieldAt, isMap } from '../objects/fields.ts';
 import {
   clusterSchema,
@@ -61,7 +62,7 @@ export function readContext(paths: readonly string[], chosen: string | undefined
 function readFile(path: string): File {
   try {
     const options = { logLevel: 'error', merge: true, uniqueKeys: false } as const;
-    const [first] = parseAllDocuments(readFileSync(path, 'utf8'), options);
+    const [first] = parseAllDocuments(decodeText(path, readFileSync(path)).text, options);
     if (first?.errors[0]) throw first.errors[0];
     return { path, document: first?.toJS() };
   } catch (error) {

@@ -11,7 +11,7 @@ export interface Setup {
   cluster?: object;
   user?: object;
   /** Rewrites the whole file. */
-  text?: (config: any) => string;
+  text?: (config: any) => string | Buffer;
   env?: Record<string, string>;
   /** More arguments for bwrap. */
   sandbox?: string[];
@@ -209,8 +209,11 @@ export const ROWS: Record<string, (s: any) => Setup | Promise<Setup>> = {
   'a BOM, CRLF, a repeated key and a second document': () => ({
     text: (config) => `\uFEFFkind: Config\n${stringify(config)}---\n`.replaceAll('\n', '\r\n'),
   }),
+  'UTF-16, as PowerShell writes it': () => ({
+    text: (config) => Buffer.from(`\uFEFF${stringify(config)}`, 'utf16le'),
+  }),
 
-  'the server of kubectl proxy, which gets no token': (s) => ({
+  'the server of kubectl proxy': (s) => ({
     cluster: { server: `http://127.0.0.1:${s.plainPort}/` },
     is: 'user-3',
   }),
