@@ -39,6 +39,8 @@ function accessFor({ name, spec }: Policy<Spec>, namespace: string): Access[] {
   return [
     ...reads,
     ...writes,
+    // For dry runs alone.
+    { on: PODS, subresource: 'status', verbs: ['patch'] },
     ...onAdmission('MutatingAdmissionPolicy', install),
     ...onAdmission('Webhook', install),
     { on: SECRETS, verbs: ['create', 'update'], names: [SECRET_NAME], namespace },

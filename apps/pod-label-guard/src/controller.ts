@@ -1,6 +1,7 @@
 import {
   counted,
   type Attempt,
+  type KubeObject,
   type ObjectRef,
   type Outcome,
   type PolicyContext,
@@ -12,7 +13,7 @@ import {
 import { Enforcer } from './admission/enforcer.ts';
 import { previewAdmission } from './admission/preview.ts';
 import { heldPin } from './admission/probe.ts';
-import type { FindSubject } from './admission/trial.ts';
+import { digestOf } from './digest.ts';
 import type { GuardedPods } from './guarded-pods.ts';
 import {
   ADMISSION_KEY,
@@ -40,13 +41,18 @@ export class GuardController implements PolicyController {
   readonly #enforcer: Enforcer;
   #isAtWork = false;
   #hasSurveyed = false;
+  /** A digest of the other mutators and the proof, as of the last reconcile of admission. */
+  #admission = '';
 
   constructor(pods: GuardedPods, services: Services) {
     const { context } = pods;
     this.pods = pods;
     this.#context = context;
     this.#services = services;
-    this.#enforcer = new Enforcer(context, services, this.#findSubject);
+    this.#enforcer = new Enforcer(context, services, {
+      all: () => pods.watch.values().filter((pod) => this.#canProbe(pod)),
+      get: (key) => [pods.watch.get(key)].find((pod) => pod && this.#canProbe(pod)),
+    });
     services.registry.changes.add((policy = context.policy.name) => {
       if (policy === context.policy.name) context.enqueue(ADMISSION_KEY);
     }, context.signal);
@@ -71,7 +77,7 @@ export class GuardController implements PolicyController {
   reconcile(key: string, attempt: Attempt): Promise<Outcome> {
     this.#isAtWork = true;
     if (isPodKey(key)) return this.#reconcilePod(key, attempt);
-    if (key === ADMISSION_KEY) return this.#enforcer.reconcile(attempt.log);
+    if (key === ADMISSION_KEY) return this.#reconcileAdmission(attempt);
     if (this.#context.dryRun) return Promise.resolve(DONE);
     if (key === DAMAGE_KEY)
       return Promise.resolve({ type: 'done', problems: this.pods.scribe.damage() });
@@ -80,8 +86,7 @@ export class GuardController implements PolicyController {
 
   async preview(key: string): Promise<Preview> {
     if (isPodKey(key)) return previewPod(this.pods, key);
-    if (key === ADMISSION_KEY)
-      return { actions: await previewAdmission(this.#context, this.#services) };
+    if (key === ADMISSION_KEY) return previewAdmission(this.#context, this.#services);
     return { actions: [], problems: key === DAMAGE_KEY ? this.pods.scribe.damage() : [] };
   }
 
@@ -105,18 +110,30 @@ export class GuardController implements PolicyController {
   }
 
   request(payload: unknown): Promise<RequestResult> {
-    return repin(this.pods, this.#services.peers, payload);
+    return repin(this.pods, this.#services, payload);
+  }
+
+  async #reconcileAdmission({ log }: Attempt): Promise<Outcome> {
+    const outcome = await this.#enforcer.reconcile(log);
+    const admission = digestOf([this.#services.registry.mutators, this.#enforcer.fields.proof]);
+    if (admission !== this.#admission)
+      for (const key of this.#enforcer.unrepaired.keys()) this.#context.enqueue(key);
+    this.#admission = admission;
+    return outcome;
   }
 
   async #reconcilePod(key: string, attempt: Attempt): Promise<Outcome> {
-    const { watch, book, scribe, pins } = this.pods;
-    const { peers, metrics } = this.#services;
+    const { watch, book, scribe } = this.pods;
+    const { peers, metrics, registry } = this.#services;
     const pod = watch.get(key);
     if (pod && peers.repinning.has(pod.metadata.uid))
       return { type: 'waiting', afterMs: CATCH_UP_MS };
     const plan = this.pods.settle(key);
-    if (!pod || plan.type !== 'guarded' || this.#context.dryRun) return DONE;
-    if (this.#enforcer.needsSubject && heldPin(pins, pod)) this.#context.enqueue(ADMISSION_KEY);
+    if (!pod || plan.type !== 'guarded' || this.#context.dryRun) {
+      if (plan.type !== 'unknown') this.#enforcer.unrepaired.delete(key);
+      return DONE;
+    }
+    if (this.#canProbe(pod) && this.#enforcer.notice(pod)) this.#context.enqueue(ADMISSION_KEY);
     const problems = disputeProblems(pod, plan.disputes);
     const { repairs } = plan;
     const baseline = book.get(pod.metadata.uid);
@@ -125,18 +142,23 @@ export class GuardController implements PolicyController {
       if (!isSound || book.get(baseline.uid)?.revision !== baseline.revision)
         return { type: 'requeue', afterMs: CATCH_UP_MS, problems };
     }
+    const admission = this.#admission;
     const result =
       repairs.length > 0
-        ? await repair(this.pods, { pod, repairs }, attempt.log)
+        ? await repair(this.pods, registry, { pod, repairs, admission }, attempt.log)
         : this.#context.writes.atRest({ object: { ...watch.refFor(key), uid: pod.metadata.uid } });
     if (result?.type === 'written') {
       metrics.repairs.inc({ policy: this.#context.policy.name });
-      this.#enforcer.doubt();
+      this.#enforcer.doubt(key);
       this.#context.enqueue(ADMISSION_KEY);
     }
     const blocked = result?.type === 'written' ? result.contested : result;
-    if (!blocked) return { type: 'done', problems };
-    const afterMs = blocked.retryAfterMs;
+    if (!blocked) {
+      this.#enforcer.unrepaired.delete(key);
+      return { type: 'done', problems };
+    }
+    this.#enforcer.unrepaired.set(key, blocked.problem);
+    const afterMs = admission === this.#admission ? blocked.retryAfterMs : CATCH_UP_MS;
     return { type: 'requeue', afterMs, problems: [...problems, blocked.problem] };
   }
 
@@ -164,15 +186,7 @@ export class GuardController implements PolicyController {
     return book.hasUnsaved ? { type: 'requeue', afterMs: scribe.delayMs } : DONE;
   }
 
-  readonly #findSubject: FindSubject = (skip) => {
-    const subjects = this.pods.watch
-      .values()
-      .flatMap((pod) => {
-        const pin = this.pods.isSelected(pod) ? heldPin(this.pods.pins, pod) : undefined;
-        return pin ? [{ pod, pin }] : [];
-      })
-      .take(skip + 1)
-      .toArray();
-    return subjects[skip % subjects.length];
-  };
+  #canProbe(pod: KubeObject): boolean {
+    return this.pods.isSelected(pod) && heldPin(this.pods.pins, pod) !== undefined;
+  }
 }

@@ -101,6 +101,11 @@ export class GuardedPods {
     return heldValues(this.pins, baseline).map((value) => ({ ...value, policy }));
   }
 
+  /** What all policies hold a pod to. */
+  allClaimsOn(pod: KubeObject): Claim[] {
+    return [...this.claimsOn(pod), ...this.#services.peers.claimsOn(pod, this)];
+  }
+
   revisitDisputes(): void {
     for (const key of this.#disputed) this.context.enqueue(key);
   }

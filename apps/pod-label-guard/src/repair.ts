@@ -8,25 +8,40 @@ import {
   type Logger,
   type Problem,
 } from '@trueup/core';
+import type { Registry } from './admission/registry.ts';
 import { digestOf } from './digest.ts';
 import type { GuardedPods } from './guarded-pods.ts';
 import { describeKey, describeValue, pathOf, toEdit, valueOn, type KeyValue } from './pins.ts';
 import type { Claim } from './plan.ts';
+import { sideEffectOf } from './side-effects.ts';
+
+export interface Repair {
+  readonly pod: KubeObject;
+  readonly repairs: readonly KeyValue[];
+  /** A digest of the state of admission. A repair that it dropped is tried again when this changes. */
+  readonly admission: string;
+}
 
 /** Puts pinned values back on the very version of the pod that was seen to differ. */
-export function repair(
-  { context, watch }: GuardedPods,
-  { pod, repairs }: { readonly pod: KubeObject; readonly repairs: readonly KeyValue[] },
+export async function repair(
+  pods: GuardedPods,
+  registry: Registry,
+  { pod, repairs, admission }: Repair,
   log: Logger,
 ): Promise<Guarded> {
+  const { context, watch } = pods;
   const object = refOf(pod);
   const edits = repairs.map(toEdit);
   const intent = {
     object,
-    goal: digestOf(repairs),
+    goal: digestOf([repairs, admission]),
     paths: repairs.map(pathOf),
-    advice: 'admission is not stopping it, so see the condition Enforcing',
+    advice: 'admission is not stopping it',
   };
+  const blocked = await context.writes.check(intent);
+  if (blocked) return blocked;
+  const harm = await sideEffectOf(pods, registry, { pod, changes: repairs });
+  if (harm) return context.writes.block(intent, 'NotPersisted', `${harm}, so it is not made`);
   return context.writes.attempt(intent, async () => {
     const written = await context.client.patch(object, keyPatch(pod, edits) ?? {}, {
       resourceVersion: pod.metadata.resourceVersion,

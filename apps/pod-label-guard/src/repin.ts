@@ -12,9 +12,10 @@ import {
 import * as z from 'zod';
 import type { Pinned } from './baselines/format.ts';
 import type { GuardedPods } from './guarded-pods.ts';
-import type { Peers } from './peers.ts';
 import { describeKey, isSameKey, KEY_MAPS, POD, toEdit, valueOn, type KeyValue } from './pins.ts';
 import { describeChange } from './repair.ts';
+import type { Services } from './services.ts';
+import { sideEffectOf } from './side-effects.ts';
 
 const requestSchema = z.object({
   command: z.literal('repin'),
@@ -38,7 +39,7 @@ interface Holder {
 /** Changes a pinned value under every policy that pins it, or they would fight over the pod. */
 export async function repin(
   own: GuardedPods,
-  peers: Peers,
+  { peers, registry }: Pick<Services, 'peers' | 'registry'>,
   payload: unknown,
 ): Promise<RequestResult> {
   const request = requestSchema.safeParse(payload).data;
@@ -51,6 +52,8 @@ export async function repin(
   const holders = peers.all().flatMap((pods) => holderOf(pods, pod, change) ?? []);
   if (!holders.some(({ pods }) => pods === own))
     return refuse(`${describeKey(change)} is not guarded on ${describeRef(ref)}`);
+  const harm = await sideEffectOf(own, registry, { pod, changes: [change] });
+  if (harm) return refuse(harm);
   peers.repinning.add(uid);
   try {
     return await carryOut(own, holders, pod, change);

@@ -237,6 +237,16 @@ describe.concurrent('a running app', () => {
     expect(await cluster.api.get(subject)).toEqual(subject);
   });
 
+  test('kubectl shows no character of a value that drives a terminal', async () => {
+    const { subject } = await guardOne(cluster, 'raw', { annotations: ['note'] });
+    const annotations = { note: 'a\u009b2J\u202e' };
+    await cluster.user(APP).api.patch(subject, { metadata: { annotations } });
+    await eventually(async () => {
+      const shown = await cluster.kubectl(['describe', 'labelguard', 'raw']);
+      expect(shown).toContain(String.raw`put back annotation note from "a\u009b2J\u202e"`);
+    });
+  });
+
   test('pods are counted by value, in at most 20 series a key', async () => {
     const versions = ['1', '1', ...Array.from({ length: 25 }, (_, index) => `v${index}`)];
     await cluster.api.createMany([
@@ -359,6 +369,11 @@ describe('an app that was down', () => {
       /^\S+trueup-guard-taken\n$/,
     );
     expect(await baselinesOf(cluster, 'slip')).toHaveLength(1);
+    const marked = await waitForNotReady(cluster, policy('slip'), 'Uninstalled');
+    expect(conditionOf(marked, 'Enforcing')).toMatchObject({
+      status: 'False',
+      reason: 'Uninstalled',
+    });
     expect((await runApp(APP, ['cleanup'], { cluster })).stdout).toBe('nothing to clean up\n');
   });
 });

@@ -1,6 +1,7 @@
 // Pure: a rule -> the CEL that the API server runs. It mirrors `violations` and `reviewWrite`.
 import type { LabelSelector } from '@trueup/core';
 import { KEY_MAPS, nounOf, type KeyMap } from '../pins.ts';
+import type { Subresource } from './mutators.ts';
 import { PROBE_ANNOTATION, type Rule } from './rule.ts';
 
 /** Every escape that JSON makes in a string means the same in CEL. */
@@ -9,27 +10,38 @@ const literal = (value: string | readonly string[]): string => JSON.stringify(va
 const oldValue = (map: KeyMap, key: string): string => `oldObject.metadata.?${map}[?${key}]`;
 const newValue = (map: KeyMap, key: string): string => `object.metadata.?${map}[?${key}]`;
 
-/** The API server compiles no longer expression. */
-const LONGEST_EXPRESSION = 100_000;
+/** The API server compiles no expression above 100,000 characters. The rest is room to widen it. */
+const LONGEST_EXPRESSION = 99_900;
+
+interface MatchCondition {
+  readonly name: string;
+  readonly expression: string;
+}
 
 /**
  * They hold only for a write that breaks the rule, so no other write reaches a mechanism. They are
  * joined where they fit: the server evaluates every condition, but `&&` ends most writes early.
+ *
+ * Through the `widened` subresources, every write to a guarded pod matches. Another mutator may yet
+ * change a pinned key there, and the server calls again only what it called the first time.
  */
-export function matchConditions(rule: Rule): { name: string; expression: string }[] {
+export function matchConditions(rule: Rule, widened: readonly Subresource[]): MatchCondition[] {
   const changesPin = pinnedMaps(rule).map((map) => overKeys(rule, map, 'exists'));
   const wasGuarded = ['!has(oldObject.metadata.deletionTimestamp)', ...selects(rule.selector)];
   const probe = `${newValue('annotations', literal(PROBE_ANNOTATION))}.orValue(${literal(rule.id)})`;
   const isProbe = `request.?dryRun.orValue(false) && ${probe} == ${literal(rule.id)}`;
   const isJudged = `request.userInfo.username != ${literal(rule.exempt)} || (${isProbe})`;
-  const first = { name: 'changes-a-pinned-key', expression: changesPin.join(' || ') };
-  const conditions = [
-    first,
+  const name = 'changes-a-pinned-key';
+  const conditionsWith = (reasons: readonly string[]): MatchCondition[] => [
+    { name, expression: reasons.join(' || ') },
     { name: 'pod-was-guarded', expression: wasGuarded.join(' && ') },
     { name: 'not-the-guard-itself', expression: isJudged },
   ];
-  const expression = conditions.map((one) => `(${one.expression})`).join(' && ');
-  return expression.length <= LONGEST_EXPRESSION ? [{ ...first, expression }] : conditions;
+  const isWidened = `request.?subResource.orValue("") in ${literal(widened)}`;
+  const conditions = conditionsWith(widened.length > 0 ? [isWidened, ...changesPin] : changesPin);
+  // Their names follow from the rule alone, which is how they are told from those that others add.
+  const fits = allOf(conditionsWith(changesPin)).length <= LONGEST_EXPRESSION;
+  return fits ? [{ name, expression: allOf(conditions) }] : conditions;
 }
 
 /** A JSON patch that puts the old values back, also into a map that the write removed. */
@@ -58,6 +70,10 @@ export function denial(rule: Rule): { message: string; messageExpression: string
     message: `${start}a key that this write changes${end}`,
     messageExpression: `${literal(start)} + (${keys}).join(", ") + ${literal(end)}`,
   };
+}
+
+function allOf(conditions: readonly MatchCondition[]): string {
+  return conditions.map(({ expression }) => `(${expression})`).join(' && ');
 }
 
 function pinnedMaps({ pins }: Rule): KeyMap[] {

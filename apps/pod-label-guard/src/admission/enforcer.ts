@@ -5,33 +5,33 @@ import {
   messageOf,
   missingRight,
   refOf,
+  type KubeObject,
   type Logger,
   type Outcome,
   type PolicyContext,
+  type Problem,
   type Verdict,
 } from '@trueup/core';
 import { MECHANISMS, type Mechanism, type Spec } from '../policy.ts';
 import type { Services } from '../services.ts';
 import { enforcing, Evidence } from './evidence.ts';
 import { mechanismFor, type Served } from './kinds.ts';
-import { Trial, type Finding, type FindSubject, type TrialTools } from './trial.ts';
-
-/** How long API servers may take to act on a change to admission objects. */
-const PROPAGATION_MS = 1500;
+import { PROPAGATION_MS, type Finding, type Subjects } from './prober.ts';
+import { Trial, type TrialTools } from './trial.ts';
 
 /** Keeps one policy's mechanism installed and proven, and only then removes any other. */
 export class Enforcer {
   /** The last probe found no pod to try. */
-  needsSubject = false;
+  #needsSubject = false;
   readonly #tools: TrialTools;
   readonly #trials = new Map<Mechanism, Trial>();
   #wanted: Mechanism | undefined;
   #hasRecalled = false;
   #removedAt = -Infinity;
 
-  constructor(context: PolicyContext<Spec>, services: Services, findSubject: FindSubject) {
+  constructor(context: PolicyContext<Spec>, services: Services, subjects: Subjects) {
     const evidence = new Evidence(services.registry, context.policy);
-    this.#tools = { context, services, evidence, findSubject };
+    this.#tools = { context, services, evidence, subjects };
   }
 
   /** In a move between mechanisms, it is the old one until the new one is proven. */
@@ -44,12 +44,23 @@ export class Enforcer {
     const { context, evidence } = this.#tools;
     if (context.dryRun) return enforcing('False', 'DryRun', 'spec.dryRun is true');
     if (!hasPods) return evidence.verdict('none');
-    return evidence.verdict(this.needsSubject ? 'nothing held' : 'some');
+    return evidence.verdict(this.#needsSubject ? 'nothing held' : 'some');
   }
 
-  /** A change got past admission, so the next run probes again. */
-  doubt(): void {
-    for (const mechanism of MECHANISMS) this.#trialOf(mechanism).isInDoubt = true;
+  /** By the pod's key, why a repair did not hold. While it has any, `Enforcing` is false. */
+  get unrepaired(): Map<string, Problem> {
+    return this.#tools.evidence.unrepaired;
+  }
+
+  /** A change to this pod got past admission, so the next run probes again. */
+  doubt(key: string): void {
+    for (const mechanism of MECHANISMS) this.#trialOf(mechanism).prober.doubt(key);
+  }
+
+  /** Hears of a pod that can be probed, and gives whether it should be. */
+  notice(pod: KubeObject): boolean {
+    if (this.#needsSubject) return true;
+    return this.#wanted !== undefined && this.#trialOf(this.#wanted).prober.notice(pod);
   }
 
   async reconcile(log: Logger): Promise<Outcome> {
@@ -66,7 +77,7 @@ export class Enforcer {
       finding.type !== 'proven' &&
       registry.objectsOf(context.policy.name, 'Webhook').length > 0;
     const findings = standsIn ? [finding, await this.#try('Webhook', served, log)] : [finding];
-    this.needsSubject = finding.type === 'no subject';
+    this.#needsSubject = finding.type === 'no subject';
     evidence.failure = failureOf(finding);
     return unfinished(findings) ?? this.#keepOnly(standsIn ? [wanted, 'Webhook'] : [wanted], log);
   }

@@ -1,7 +1,8 @@
-import type { Verdict } from '@trueup/core';
+import { compareText, describeRef, type Problem, type Verdict } from '@trueup/core';
 import { digestOf } from '../digest.ts';
 import { MECHANISMS, type Mechanism } from '../policy.ts';
-import { essenceOf } from './installer.ts';
+import { essenceOf } from './additions.ts';
+import { describeMutators } from './mutators.ts';
 import type { Registry } from './registry.ts';
 
 /** What is known of whether one policy's admission objects work. */
@@ -10,6 +11,8 @@ export class Evidence {
   proof: string | undefined;
   /** Why the wanted mechanism is known not to work. */
   failure: Pick<Verdict, 'reason' | 'message'> | undefined;
+  /** By the pod's key, why a repair did not hold. */
+  readonly unrepaired = new Map<string, Problem>();
   readonly #registry: Registry;
   readonly #policy: string;
   readonly #spec: string;
@@ -20,7 +23,7 @@ export class Evidence {
     this.#spec = digestOf(policy.spec);
   }
 
-  /** The mechanism whose objects are still as they were when proven. */
+  /** The mechanism whose objects, and the other mutators, are still as they were when proven. */
   get proven(): Mechanism | undefined {
     return MECHANISMS.find((mechanism) => this.proofOf(mechanism) === this.proof);
   }
@@ -33,20 +36,33 @@ export class Evidence {
     const text = JSON.stringify(objects, (key, value: unknown) =>
       key === 'caBundle' && typeof value === 'string' ? undefined : value,
     );
-    return digestOf([this.#spec, mechanism, JSON.parse(text)]);
+    const others = this.#registry.mutators.map(({ digest }) => digest);
+    return digestOf([this.#spec, mechanism, JSON.parse(text), ...others]);
   }
 
   verdict(pods: 'none' | 'nothing held' | 'some'): Verdict {
     const { proven, failure } = this;
     if (pods === 'none') return enforcing('Unknown', 'NoPods', 'no pod matches the policy');
+    if (failure && !proven) return enforcing('False', failure.reason, failure.message);
+    const unrepaired = this.#describeUnrepaired();
+    if (unrepaired) return enforcing('False', 'NotRepaired', unrepaired);
     if (proven) {
       const seen = proven === 'ValidatingAdmissionPolicy' ? 'denied' : 'preserved';
       return enforcing('True', 'Proven', `a dry-run edit of a guarded pod was ${seen}`);
     }
-    if (failure) return enforcing('False', failure.reason, failure.message);
     return pods === 'nothing held'
       ? enforcing('Unknown', 'NoPods', 'no guarded pod has a pinned key yet')
       : enforcing('Unknown', 'Probing', 'waiting for the admission objects to take effect');
+  }
+
+  /** Names the same pod each time, so that the status rests. */
+  #describeUnrepaired(): string | undefined {
+    const [first] = [...this.unrepaired.keys()].toSorted(compareText);
+    const problem = first === undefined ? undefined : this.unrepaired.get(first);
+    if (!problem) return undefined;
+    const others = describeMutators(this.#registry.mutators);
+    const hint = others && problem.reason === 'NotPersisted' ? `; look at ${others}` : '';
+    return `the repair of ${describeRef(problem.object)} does not hold: ${problem.message}${hint}`;
   }
 }
 

@@ -1,5 +1,4 @@
 import {
-  canonicalJson,
   describeRef,
   entryOf,
   refOf,
@@ -8,25 +7,34 @@ import {
   type Logger,
   type NewObject,
   type PolicyContext,
+  type Problem,
 } from '@trueup/core';
 import { digestOf } from '../digest.ts';
 import { ownerOf } from '../ownership.ts';
 import type { Spec } from '../policy.ts';
+import { isSameInEssence, withAdditions } from './additions.ts';
 import { admissionName } from './kinds.ts';
-import type { Registry } from './registry.ts';
+import type { AdmissionObject, Registry } from './registry.ts';
 import { RULE_ANNOTATION } from './rule.ts';
 
 /** No watch shows an object that is not ours, so its going is found by looking again. */
 const NAME_TAKEN_RETRY_MS = 10_000;
 
-export type Installed = { readonly type: 'unchanged' | 'written' } | Blocked;
+export type Installed =
+  | { readonly type: 'unchanged' | 'written'; readonly hasAdditions: boolean }
+  | Blocked;
 
-/** Makes one policy's admission objects what they should be. */
+/** An object as it was when it last needed no write, and what was wanted of it then. */
+interface Settled {
+  readonly wanted: NewObject;
+  readonly live: AdmissionObject;
+}
+
+/** Makes one policy's admission objects what they should be, and keeps what others add to them. */
 export class Installer {
   readonly #context: PolicyContext<Spec>;
   readonly #registry: Registry;
-  /** By kind, what was last sent and what the server made of it, which may have more defaults. */
-  readonly #settled = new Map<string, string>();
+  readonly #settledByKind = new Map<string, Settled>();
 
   constructor(context: PolicyContext<Spec>, registry: Registry) {
     this.#context = context;
@@ -37,51 +45,55 @@ export class Installer {
     const { client, policy, writes } = this.#context;
     const watch = this.#registry.watchOf(wanted);
     const ref = { ...watch.kind, name: admissionName(policy.name) };
-    const live = watch.get(ref.name) ?? (await client.find(ref));
     const keep = (written: KubeObject): true => {
-      this.#settled.set(wanted.kind, digestOf([wanted, essenceOf(written)]));
+      this.#settledByKind.set(wanted.kind, { wanted, live: watch.project(written) });
       watch.accept(written);
       log.info({ object: describeRef(ref) }, 'wrote an admission object');
       return true;
     };
-    if (!live) {
+    const found = watch.get(ref.name) ?? (await client.find(ref));
+    if (!found) {
       keep(await client.create(wanted));
-      return { type: 'written' };
+      return { type: 'written', hasAdditions: false };
     }
-    if (!ownerOf(live) && entryOf(live.metadata.annotations, RULE_ANNOTATION) === undefined) {
-      const message =
-        'it exists and was not made by pod-label-guard; remove it, or rename the policy';
-      const problem = { object: ref, reason: 'NameTaken', message };
-      return { type: 'blocked', problem, retryAfterMs: NAME_TAKEN_RETRY_MS };
+    const problem = nameTaken(found);
+    if (problem) return { type: 'blocked', problem, retryAfterMs: NAME_TAKEN_RETRY_MS };
+    const live = watch.project(found);
+    const next = nextVersion(wanted, live, this.#settledByKind.get(wanted.kind));
+    const hasAdditions = !isSameInEssence(next ?? live, wanted);
+    if (!next) {
+      this.#settledByKind.set(wanted.kind, { wanted, live });
+      return { type: 'unchanged', hasAdditions };
     }
     const intent = { object: refOf(live), goal: digestOf(wanted), paths: [['spec'], ['webhooks']] };
-    if (this.#isAsWanted(live, wanted)) return { type: 'unchanged' };
-    const metadata = {
-      ...live.metadata,
-      ...wanted.metadata,
-      labels: { ...live.metadata.labels, ...wanted.metadata.labels },
-      annotations: { ...live.metadata.annotations, ...wanted.metadata.annotations },
-    };
-    return writes.attempt(intent, async () => keep(await client.update({ ...wanted, metadata })));
-  }
-
-  #isAsWanted(live: KubeObject, wanted: NewObject): boolean {
-    const essence = essenceOf(live);
-    return (
-      canonicalJson(essence) === canonicalJson(essenceOf(wanted)) ||
-      this.#settled.get(wanted.kind) === digestOf([wanted, essence])
-    );
+    const result = await writes.attempt(intent, async () => keep(await client.update(next)));
+    return result.type === 'blocked' ? result : { type: 'written', hasAdditions };
   }
 }
 
-/** The parts of an admission object that are the app's to keep right. */
-export function essenceOf(object: NewObject): unknown {
-  const { metadata, spec, webhooks } = object;
-  return {
-    spec,
-    webhooks,
-    owner: ownerOf(object),
-    ownerReferences: metadata.ownerReferences,
-    rule: entryOf(metadata.annotations, RULE_ANNOTATION),
-  };
+/** Undefined if the object is the app's. */
+export function nameTaken(live: KubeObject): Problem | undefined {
+  if (ownerOf(live) || entryOf(live.metadata.annotations, RULE_ANNOTATION) !== undefined)
+    return undefined;
+  const message = 'it exists and was not made by pod-label-guard; remove it, or rename the policy';
+  return { object: refOf(live), reason: 'NameTaken', message };
+}
+
+/**
+ * What to write, if anything. An edit that only adds stays. One that changed what the app set is
+ * undone whole, where the version before it is known.
+ */
+export function nextVersion(
+  wanted: NewObject,
+  live: AdmissionObject,
+  settled?: Settled,
+): KubeObject | undefined {
+  const next = withAdditions(wanted, live);
+  if (isSameInEssence(next, live)) return undefined;
+  if (settled?.live.metadata.uid !== live.metadata.uid) return next;
+  // The server may have dropped a field that it does not know, and would do so again.
+  if (isSameInEssence(settled.live, live))
+    return isSameInEssence(settled.wanted, wanted) ? undefined : next;
+  if (isSameInEssence(withAdditions(settled.wanted, live), live)) return next;
+  return { ...withAdditions(wanted, settled.live), metadata: next.metadata };
 }

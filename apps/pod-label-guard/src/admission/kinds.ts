@@ -7,6 +7,8 @@ const V1 = `${ADMISSION_GROUP}/v1`;
 const MUTATING_POLICY_VERSIONS = [V1, `${ADMISSION_GROUP}/v1beta1`];
 
 export const WEBHOOK_CONFIGURATION = { apiVersion: V1, kind: 'MutatingWebhookConfiguration' };
+/** The app's entry in such a configuration. */
+export const WEBHOOK_NAME = 'pod-label-guard.trueup.dev';
 
 export const PLURALS: Readonly<Record<Mechanism, readonly string[]>> = {
   ValidatingAdmissionPolicy: ['validatingadmissionpolicies', 'validatingadmissionpolicybindings'],

@@ -8,7 +8,8 @@ import {
 } from '@trueup/core';
 import { ownedBy } from '../ownership.ts';
 import { denial, matchConditions, restoringPatch } from './cel.ts';
-import { admissionName } from './kinds.ts';
+import { admissionName, WEBHOOK_NAME } from './kinds.ts';
+import { subresourcesOf, type Mutator } from './mutators.ts';
 import { RULE_ANNOTATION, type Rule } from './rule.ts';
 
 /** The longest that a write which changes a pinned key waits for a silent webhook. */
@@ -28,12 +29,19 @@ export type ClientConfig = { readonly caBundle: string } & (
   | { readonly service: { namespace: string; name: string; port: number; path: string } }
 );
 
+interface Webhook {
+  readonly name: string;
+  readonly clientConfig: ClientConfig;
+}
+
 export interface Order {
   readonly policy: UidRef;
   readonly rule: Rule;
   readonly kinds: readonly KindRef[];
   /** For the webhook alone. */
   readonly clientConfig?: ClientConfig | undefined;
+  /** Default: none. */
+  readonly mutators?: readonly Mutator[];
 }
 
 export function admissionObjects(order: Order): NewObject[] {
@@ -46,14 +54,20 @@ export function admissionObjects(order: Order): NewObject[] {
   return order.kinds.map((kind) => ({ ...kind, metadata, ...bodyOf(kind, order) }));
 }
 
-function bodyOf({ kind }: KindRef, { rule, clientConfig }: Order): object {
+/** All but the metadata. */
+export function bodyOf(
+  { kind }: KindRef,
+  { rule, clientConfig, mutators = [] }: Omit<Order, 'policy' | 'kinds'>,
+): object {
   const policyName = admissionName(rule.policy);
   const match = {
     matchPolicy: 'Equivalent',
     namespaceSelector: asStored(rule.namespaceSelector),
     objectSelector: asStored(rule.selector),
   };
-  const common = { failurePolicy: 'Ignore', matchConditions: matchConditions(rule) };
+  // Validation comes after every mutation, so it sees what the others did.
+  const widened = kind === 'ValidatingAdmissionPolicy' ? [] : subresourcesOf(mutators);
+  const common = { failurePolicy: 'Ignore', matchConditions: matchConditions(rule, widened) };
   const policy = { ...common, matchConstraints: { ...match, resourceRules: [POD_UPDATES] } };
   // A later mutation may change a pinned key too.
   const reinvocationPolicy = 'IfNeeded';
@@ -73,7 +87,7 @@ function bodyOf({ kind }: KindRef, { rule, clientConfig }: Order): object {
       return { spec: { policyName } };
     default: {
       const webhook = {
-        name: 'pod-label-guard.trueup.dev',
+        name: WEBHOOK_NAME,
         admissionReviewVersions: ['v1'],
         sideEffects: 'None',
         timeoutSeconds: WEBHOOK_TIMEOUT_SECONDS,
@@ -82,6 +96,15 @@ function bodyOf({ kind }: KindRef, { rule, clientConfig }: Order): object {
       return { webhooks: [{ ...webhook, ...common, ...match, reinvocationPolicy, clientConfig }] };
     }
   }
+}
+
+/** The entries of a MutatingWebhookConfiguration. Others may have added theirs. */
+export function webhooksOn({ webhooks = [] }: NewObject): readonly Webhook[] {
+  return webhooks as Webhook[];
+}
+
+export function clientConfigOn(configuration: NewObject): ClientConfig | undefined {
+  return webhooksOn(configuration).find(({ name }) => name === WEBHOOK_NAME)?.clientConfig;
 }
 
 /** The server leaves out what is empty. */

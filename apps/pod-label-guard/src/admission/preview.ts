@@ -1,44 +1,97 @@
-import { canonicalJson, type PlannedAction, type PolicyContext } from '@trueup/core';
+import {
+  canonicalJson,
+  type FieldChange,
+  type KindRef,
+  type NewObject,
+  type PlannedAction,
+  type PolicyContext,
+  type Preview,
+} from '@trueup/core';
+import { unlessForbidden } from '../forbidden.ts';
 import { describeKey, pinsOf, type Pin } from '../pins.ts';
 import { MECHANISMS, type Spec } from '../policy.ts';
 import type { Services } from '../services.ts';
+import { changesBetween, fieldsOf } from './diff.ts';
+import { nameTaken, nextVersion } from './installer.ts';
 import { admissionName, mechanismFor } from './kinds.ts';
-import { ruleOf, type Rule } from './rule.ts';
+import { admissionObjects, clientConfigOn } from './objects.ts';
+import type { AdmissionObject } from './registry.ts';
+import { ruleOf, ruleOn, type Rule } from './rule.ts';
 
-/** What would happen to a policy's admission objects. It compares rules, and not the app's flags. */
+/** What `run` would do to a policy's admission objects. */
 export async function previewAdmission(
-  { policy, client }: PolicyContext<Spec>,
-  { registry, flags }: Services,
-): Promise<PlannedAction[]> {
+  context: PolicyContext<Spec>,
+  services: Services,
+): Promise<Preview> {
+  const { name, spec } = context.policy;
+  const { registry } = services;
   const served = await registry.synced();
-  const mechanism = mechanismFor(policy.spec, served);
-  const name = admissionName(policy.name);
-  const wanted = describeRule(
-    ruleOf(policy, { mechanism, exempt: client.fieldManager, namespaces: flags.namespaces }),
+  const mechanism = mechanismFor(spec, served);
+  const removals = MECHANISMS.filter((one) => spec.dryRun || one !== mechanism)
+    .flatMap((one) => registry.objectsOf(name, one))
+    .map(({ apiVersion, kind }): PlannedAction => {
+      const note = spec.dryRun ? 'spec.dryRun is true' : `once ${mechanism} works`;
+      const object = { apiVersion, kind, name: admissionName(name) };
+      return { action: 'delete', object, notes: [note] };
+    });
+  if (spec.dryRun && removals.length > 0) return { actions: removals };
+  const previews = await Promise.all(
+    served[mechanism].map((kind) => previewObject(context, services, kind)),
   );
-  const notes = [`${policy.spec.action}: ${describePins(pinsOf(policy.spec))}`];
-  return MECHANISMS.flatMap((one) =>
-    served[one].flatMap((kind): PlannedAction[] => {
-      const object = { ...kind, name };
-      const live = registry.watchOf(kind).get(name);
-      if (one !== mechanism)
-        return live ? [{ action: 'delete', object, notes: [`once ${mechanism} works`] }] : [];
-      if (!live) return [{ action: 'create', object, notes }];
-      const stored = live.derived && describeRule(live.derived);
-      const changes = [...wanted]
-        .map(([field, after]) => ({ field, before: stored?.get(field), after }))
-        .filter(({ before, after }) => before !== after);
-      return changes.length > 0 ? [{ action: 'update', object, changes }] : [];
-    }),
-  );
+  return {
+    actions: [...previews.flatMap(({ actions }) => actions), ...removals],
+    problems: previews.flatMap(({ problems = [] }) => problems),
+  };
 }
 
-function describeRule({ pins, selector, namespaceSelector }: Rule): Map<string, string> {
-  return new Map([
-    ['pins', describePins(pins)],
-    ['selector', canonicalJson(selector)],
-    ['namespaceSelector', canonicalJson(namespaceSelector)],
-  ]);
+async function previewObject(
+  context: PolicyContext<Spec>,
+  { registry, keyring, flags }: Services,
+  kind: KindRef,
+): Promise<Preview> {
+  const { policy, client } = context;
+  const object = { ...kind, name: admissionName(policy.name) };
+  const watch = registry.watchOf(kind);
+  // An object without the app's label is in no cache.
+  const found = watch.get(object.name) ?? (await client.find(object).catch(unlessForbidden));
+  if (!found) {
+    const notes = [`${policy.spec.action}: ${describePins(pinsOf(policy.spec))}`];
+    return { actions: [{ action: 'create', object, notes }] };
+  }
+  const problem = nameTaken(found);
+  if (problem) return { actions: [], problems: [problem] };
+  const live = watch.project(found);
+  const mechanism = mechanismFor(policy.spec, await registry.served());
+  // The app's user is not this command's, so it is taken to be the one that wrote the object.
+  const exempt = live.derived?.exempt ?? client.fieldManager;
+  const rule = ruleOf(policy, { mechanism, exempt, namespaces: flags.namespaces });
+  const clientConfig =
+    mechanism === 'Webhook'
+      ? await keyring.previewClientConfig(policy.name, clientConfigOn(live))
+      : undefined;
+  const { mutators } = registry;
+  const changes = admissionObjects({ policy, rule, kinds: [kind], clientConfig, mutators })
+    .flatMap((wanted) => nextVersion(wanted, live) ?? [])
+    .flatMap((next) => describeUpdate(live, next));
+  return { actions: changes.length > 0 ? [{ action: 'update', object, changes }] : [] };
+}
+
+/** First in the policy's terms, then field by field. */
+function describeUpdate(live: AdmissionObject, next: NewObject): FieldChange[] {
+  return [
+    ...changesBetween(describeRule(live.derived), describeRule(ruleOn(next))),
+    ...changesBetween(fieldsOf(live), fieldsOf(next)),
+  ];
+}
+
+function describeRule(rule: Rule | undefined): Map<string, string> {
+  return new Map(
+    rule && [
+      ['pins', describePins(rule.pins)],
+      ['selector', canonicalJson(rule.selector)],
+      ['namespaceSelector', canonicalJson(rule.namespaceSelector)],
+    ],
+  );
 }
 
 function describePins(pins: readonly Pin[]): string {

@@ -6,13 +6,53 @@ import {
   type Client,
   type KubeObject,
 } from '@trueup/core';
-import { describeKey, isHeld, toEdit, valueOn, type Pin } from '../pins.ts';
+import { unlessForbidden } from '../forbidden.ts';
+import {
+  describeKey,
+  describeValue,
+  isHeld,
+  toEdit,
+  valueOn,
+  violations,
+  type Key,
+  type KeyValue,
+  type Pin,
+} from '../pins.ts';
+import type { Mechanism } from '../policy.ts';
 import { admissionName } from './kinds.ts';
+import {
+  calledAfter,
+  describeMutators,
+  mentions,
+  subresourcesOf,
+  type Mutator,
+} from './mutators.ts';
 import { PROBE_ANNOTATION, type Rule } from './rule.ts';
+
+/** No rule has this id, so all of them stand aside. */
+export const NO_RULE = 'none';
+
+const ADVICE: Readonly<Record<Mechanism, string>> = {
+  ValidatingAdmissionPolicy: "check that the API server's admission plugin is on",
+  MutatingAdmissionPolicy: "check that the API server's feature gate and admission plugin are on",
+  Webhook: 'check that the API server can reach the webhook',
+};
+const ADDITIONS_ADVICE =
+  'something has added to the admission objects, so check that this does not exclude the pod';
+const LAST_WORD_ADVICE = 'set its reinvocationPolicy to Never, or make it leave this key alone';
 
 export type ProbeResult =
   | { readonly type: 'held' }
   | { readonly type: 'slipped' | 'inconclusive'; readonly message: string };
+
+/** The rule under test, and what else bears on it. */
+export interface ProbeTarget {
+  readonly rule: Rule;
+  readonly mechanism: Mechanism;
+  readonly mutators: readonly Mutator[];
+  /** Whether others have added to its admission objects. */
+  readonly hasAdditions: boolean;
+}
 
 /** A key of the pod that no write may change. Under `allowLateSet` it may have none. */
 export function heldPin(pins: readonly Pin[], { metadata }: KubeObject): Pin | undefined {
@@ -20,26 +60,119 @@ export function heldPin(pins: readonly Pin[], { metadata }: KubeObject): Pin | u
   return pins.find((pin) => isHeld(pin, valueOn(metadata, pin)));
 }
 
-/** Edits a pinned key in a server-side dry run, which this rule alone judges. */
+interface DryRun {
+  /** The one rule that judges the write. */
+  readonly ruleId: string;
+  readonly changes: readonly KeyValue[];
+  /** Default: whichever version the server has. */
+  readonly resourceVersion?: string;
+  readonly subresource?: 'status';
+}
+
+/** The pod as it would be after these changes. */
+export function dryRun(
+  client: Client,
+  pod: KubeObject,
+  { ruleId, changes, ...options }: DryRun,
+): Promise<KubeObject> {
+  const edits = [...changes, { in: 'annotations', key: PROBE_ANNOTATION, value: ruleId } as const];
+  const patch = keyPatch({}, edits.map(toEdit)) ?? {};
+  return client.patch(refOf(pod), patch, { ...options, dryRun: true, metadataOnly: true });
+}
+
+/** Tries in server-side dry runs whether any pinned key of the pod can be changed. */
 export async function probe(
   client: Client,
-  rule: Rule,
-  { pod, pin }: { readonly pod: KubeObject; readonly pin: Pin },
+  target: ProbeTarget,
+  pod: KubeObject,
 ): Promise<ProbeResult> {
-  const value = `probe-${rule.id}`;
-  const patch = keyPatch({}, [
-    toEdit({ ...pin, value }),
-    toEdit({ in: 'annotations', key: PROBE_ANNOTATION, value: rule.id }),
-  ]);
-  const edit = `a dry-run edit of ${describeKey(pin)}`;
   try {
-    const reply = await client.patch(refOf(pod), patch ?? {}, { dryRun: true, metadataOnly: true });
-    if (valueOn(reply.metadata, pin) !== value) return { type: 'held' };
-    return { type: 'slipped', message: `${edit} went through` };
+    const message =
+      (await tryEdits(client, target, pod)) ??
+      (await tryStatus(client, target, pod)) ??
+      (await tryPolicyOrder(client, target, pod));
+    return message === undefined ? { type: 'held' } : { type: 'slipped', message };
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    if (error.message.includes(`'${admissionName(rule.policy)}'`)) return { type: 'held' };
-    const message = `${edit} on ${describeRef(refOf(pod))} was refused by something else: ${error.message}`;
+    if (error.message.includes(`'${admissionName(target.rule.policy)}'`)) return { type: 'held' };
+    const message = `a dry-run edit of ${describeRef(refOf(pod))} was refused by something else: ${error.message}`;
     return { type: 'inconclusive', message };
   }
+}
+
+/** Edits a pinned key and, where another mutator could stamp one, makes a write that edits none. */
+async function tryEdits(
+  client: Client,
+  target: ProbeTarget,
+  pod: KubeObject,
+): Promise<string | undefined> {
+  const { rule, mutators } = target;
+  const pin = heldPin(rule.pins, pod);
+  const changes = pin ? [{ ...pin, value: `probe-${rule.id}` }] : [];
+  const slip = await tryWrite(client, target, pod, { changes });
+  return slip ?? (mutators.length > 0 ? tryWrite(client, target, pod, { changes: [] }) : undefined);
+}
+
+/** Without the right, as under roles made for an earlier release, it is left to repair to find out. */
+async function tryStatus(
+  client: Client,
+  target: ProbeTarget,
+  pod: KubeObject,
+): Promise<string | undefined> {
+  if (!subresourcesOf(laterMutators(target)).includes('status')) return undefined;
+  return tryWrite(client, target, pod, { changes: [], subresource: 'status' }).catch(
+    unlessForbidden,
+  );
+}
+
+/** Says how a pinned key changed in one dry run. Undefined if none did. */
+async function tryWrite(
+  client: Client,
+  target: ProbeTarget,
+  pod: KubeObject,
+  write: Omit<DryRun, 'ruleId'>,
+): Promise<string | undefined> {
+  const { metadata } = await dryRun(client, pod, { ...write, ruleId: target.rule.id });
+  const [changed] = violations(target.rule.pins, pod.metadata, metadata);
+  if (!changed) return undefined;
+  const where = `${describeKey(changed)} on ${describeRef(refOf(pod))}`;
+  const found = valueOn(metadata, changed);
+  if (write.changes.some(({ value }) => value === found))
+    return `a dry-run edit of ${where} went through; ${adviceFor(target)}`;
+  const through = write.subresource ? ' through pods/status' : '';
+  return `in a dry run${through}, ${where} became ${describeValue(found)}; ${explainStamp(target)}`;
+}
+
+/** Two policies that are both called again pass a probe or fail it by the luck of their order. */
+async function tryPolicyOrder(
+  client: Client,
+  target: ProbeTarget,
+  pod: KubeObject,
+): Promise<string | undefined> {
+  const { pins } = target.rule;
+  const naming = ({ key }: Key): Mutator[] =>
+    laterMutators(target).filter((other) => mentions(other, key));
+  if (!pins.some((pin) => naming(pin).length > 0)) return undefined;
+  const { metadata } = await dryRun(client, pod, { ruleId: NO_RULE, changes: [] });
+  const stamped = violations(pins, pod.metadata, metadata).find((key) => naming(key).length > 0);
+  return (
+    stamped &&
+    `${describeMutators(naming(stamped))} changes ${describeKey(stamped)} on ${describeRef(refOf(pod))}, and the API server runs policies in no fixed order; ${LAST_WORD_ADVICE}`
+  );
+}
+
+function explainStamp(target: ProbeTarget): string {
+  const later = laterMutators(target);
+  if (later.length > 0)
+    return `${describeMutators(later)} is called after the guard and has the last word; ${LAST_WORD_ADVICE}`;
+  const who = describeMutators(target.mutators) || 'an admission plugin';
+  return `${who} changed it, and the guard did not put it back; ${adviceFor(target)}`;
+}
+
+function laterMutators({ mutators, mechanism, rule }: ProbeTarget): Mutator[] {
+  return calledAfter(mutators, { mechanism, name: admissionName(rule.policy) });
+}
+
+function adviceFor({ mechanism, hasAdditions }: ProbeTarget): string {
+  return hasAdditions ? `${ADDITIONS_ADVICE}, and ${ADVICE[mechanism]}` : ADVICE[mechanism];
 }

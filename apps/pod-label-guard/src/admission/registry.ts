@@ -8,9 +8,11 @@ import {
   type KubeObject,
   type Watch,
 } from '@trueup/core';
-import { ownerOf, POLICY_LABEL } from '../ownership.ts';
+import { digestOf } from '../digest.ts';
+import { OWNER_FIELDS, ownerOf, POLICY_LABEL } from '../ownership.ts';
 import type { Mechanism, Spec } from '../policy.ts';
 import { admissionName, discoverMechanisms, WEBHOOK_CONFIGURATION, type Served } from './kinds.ts';
+import { otherMutators, type MutatingObject, type Mutator } from './mutators.ts';
 import { RULE_ANNOTATION, ruleOn, type Rule } from './rule.ts';
 
 const REDISCOVER_MS = 10_000;
@@ -21,10 +23,12 @@ export interface AdmissionObject extends KubeObject {
 
 interface Open {
   readonly watch: Watch<AdmissionObject>;
+  /** Everyone's objects, if the kind is a mutating one. */
+  readonly mutating: Watch<MutatingObject> | undefined;
   readonly stop: AbortController;
 }
 
-/** Which mechanisms the cluster serves, and the app's admission objects in each. */
+/** Which mechanisms the cluster serves, the app's admission objects in each, and others' mutators. */
 export class Registry {
   /** Hears the name of a policy whose objects changed, or undefined if any may have. */
   readonly changes = new Listeners<[policy: string | undefined]>();
@@ -32,6 +36,7 @@ export class Registry {
   readonly #app: AppContext<Spec>;
   readonly #open = new Map<string, Open>();
   #served: Served | undefined;
+  #mutators: readonly Mutator[] = [];
 
   constructor(app: AppContext<Spec>) {
     this.#app = app;
@@ -46,12 +51,19 @@ export class Registry {
   /** Resolves once every served kind has been listed. Throws why one cannot be. */
   async synced(): Promise<Served> {
     const served = await this.served();
-    for (const kind of Object.values(served).flat()) {
-      const watch = this.watchOf(kind);
+    const watches = [...this.#open.values()].flatMap(({ watch, mutating }) =>
+      mutating ? [watch, mutating] : [watch],
+    );
+    for (const watch of watches) {
       const state = watch.hasSynced ? undefined : await watch.settled();
       if (state?.type === 'failing') throw state.error;
     }
     return served;
+  }
+
+  /** Complete once `synced` has resolved. */
+  get mutators(): readonly Mutator[] {
+    return this.#mutators;
   }
 
   all(): AdmissionObject[] {
@@ -67,7 +79,7 @@ export class Registry {
     const known = this.#open.get(idOf(kind));
     if (known) return known.watch;
     const stop = childController(this.#app.signal);
-    const metadata = [['labels'], ['ownerReferences'], ['annotations']];
+    const metadata = [['labels'], ['ownerReferences'], ['annotations'], ['finalizers']];
     const watch = this.#app.informers.watch<AdmissionObject>(
       {
         apiVersion: kind.apiVersion,
@@ -82,8 +94,28 @@ export class Registry {
       const object = after ?? before;
       this.changes.emit(object && ownerOf(object)?.name);
     });
-    this.#open.set(idOf(kind), { watch, stop });
+    const mutating = kind.kind.startsWith('Mutating')
+      ? this.#watchMutating(watch.kind, stop.signal)
+      : undefined;
+    this.#open.set(idOf(kind), { watch, mutating, stop });
     return watch;
+  }
+
+  #watchMutating(kind: KindRef, signal: AbortSignal): Watch<MutatingObject> {
+    const fields = [['spec'], ['webhooks'], ...OWNER_FIELDS];
+    const watch = this.#app.informers.watch<MutatingObject>({ ...kind, fields }, signal);
+    watch.onChange(() => this.#findMutators());
+    return watch;
+  }
+
+  #findMutators(): void {
+    const objects = [...this.#open.values()].flatMap(({ mutating }) => [
+      ...(mutating?.values() ?? []),
+    ]);
+    const found = otherMutators(objects);
+    if (digestOf(found) === digestOf(this.#mutators)) return;
+    this.#mutators = found;
+    this.changes.emit(undefined);
   }
 
   async #discover(): Promise<Served> {
@@ -97,6 +129,7 @@ export class Registry {
       this.#open.delete(id);
     }
     for (const kind of kinds) this.watchOf(kind);
+    this.#findMutators();
     this.changes.emit(undefined);
     return served;
   }

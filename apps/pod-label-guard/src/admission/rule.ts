@@ -1,5 +1,5 @@
 // What one policy asks of one mechanism. It is kept on the admission object, for the webhook to read.
-import { entryOf, labelSelectorSchema, type KubeObject, type Policy } from '@trueup/core';
+import { entryOf, labelSelectorSchema, type NewObject, type Policy } from '@trueup/core';
 import * as z from 'zod';
 import { digestOf } from '../digest.ts';
 import { KEY_MAPS, pinsOf } from '../pins.ts';
@@ -58,7 +58,7 @@ export function ruleOf({ name, uid, spec }: Policy<Spec>, setting: Setting): Rul
 }
 
 /** Undefined if the object has no rule that this release can read. */
-export function ruleOn({ metadata }: KubeObject): Rule | undefined {
+export function ruleOn({ metadata }: NewObject): Rule | undefined {
   try {
     return ruleSchema.parse(JSON.parse(entryOf(metadata.annotations, RULE_ANNOTATION) ?? ''));
   } catch {

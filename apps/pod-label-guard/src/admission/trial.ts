@@ -1,81 +1,48 @@
-import {
-  backoffMs,
-  type Blocked,
-  type KindRef,
-  type KubeObject,
-  type Logger,
-  type PolicyContext,
-  type Problem,
-} from '@trueup/core';
-import type { Pin } from '../pins.ts';
+import type { KindRef, Logger, PolicyContext } from '@trueup/core';
 import type { Mechanism, Spec } from '../policy.ts';
 import type { Services } from '../services.ts';
 import type { Evidence } from './evidence.ts';
 import { Installer } from './installer.ts';
 import { admissionObjects } from './objects.ts';
-import { probe } from './probe.ts';
-import { ruleOf, type Rule } from './rule.ts';
-
-const PROBE_BACKOFF = { firstMs: 200, longestMs: 10_000 };
-/** Failed probes before a mechanism counts as broken: 13 s, where new objects take about one. */
-const PROBES_BEFORE_A_VERDICT = 7;
+import { PROBE_BACKOFF, Prober, type Finding, type Subjects } from './prober.ts';
+import { ruleOf } from './rule.ts';
 
 const NO_ADDRESS =
   'this cluster needs the webhook, and the API server has no way to reach it; give --webhook-url or --webhook-service';
-const ADVICE: Readonly<Record<Mechanism, string>> = {
-  ValidatingAdmissionPolicy: "check that the API server's admission plugin is on",
-  MutatingAdmissionPolicy: "check that the API server's feature gate and admission plugin are on",
-  Webhook: 'check that the API server can reach the webhook',
-};
-
-/** Gives a pod to probe with. A higher `skip` gives another, if there is one. */
-export type FindSubject = (skip: number) => { pod: KubeObject; pin: Pin } | undefined;
 
 export interface TrialTools {
   readonly context: PolicyContext<Spec>;
   readonly services: Services;
   readonly evidence: Evidence;
-  readonly findSubject: FindSubject;
+  readonly subjects: Subjects;
 }
 
-export type Finding =
-  | { readonly type: 'proven' | 'no subject' }
-  | { readonly type: 'pending'; readonly retryAfterMs: number }
-  | Blocked;
-
-/** Installs one mechanism for one policy, and probes it until it is seen to work. */
+/** Installs one mechanism for one policy, then has it probed. */
 export class Trial {
   /** When its admission objects were last written. */
   writtenAt = -Infinity;
-  /** Something suggests that it does not work, so the next run probes whatever is proven. */
-  isInDoubt = false;
+  readonly prober: Prober;
   readonly #tools: TrialTools;
   readonly #mechanism: Mechanism;
   readonly #installer: Installer;
-  #failures = 0;
-  #cause = '';
-  #probeAt = 0;
 
   constructor(tools: TrialTools, mechanism: Mechanism) {
     this.#tools = tools;
     this.#mechanism = mechanism;
     this.#installer = new Installer(tools.context, tools.services.registry);
+    this.prober = new Prober(tools.context, tools.evidence, tools.subjects);
   }
 
   async run(kinds: readonly KindRef[], log: Logger): Promise<Finding> {
-    const { context, services } = this.#tools;
-    const rule = ruleOf(context.policy, {
-      mechanism: this.#mechanism,
+    const { context, services, evidence } = this.#tools;
+    const { policy, clock } = context;
+    const mechanism = this.#mechanism;
+    const rule = ruleOf(policy, {
+      mechanism,
       exempt: await services.identity(),
       namespaces: services.flags.namespaces,
     });
-    return (await this.#install(rule, kinds, log)) ?? this.#prove(rule, log);
-  }
-
-  async #install(rule: Rule, kinds: readonly KindRef[], log: Logger): Promise<Blocked | undefined> {
-    const { context, services, evidence } = this.#tools;
-    const { policy, clock } = context;
-    const isWebhook = this.#mechanism === 'Webhook';
+    const isWebhook = mechanism === 'Webhook';
     const clientConfig = isWebhook ? await services.keyring.clientConfig(policy.name) : undefined;
     if (isWebhook && !clientConfig) {
       const problem = { object: policy, reason: 'NoWebhookAddress', message: NO_ADDRESS };
@@ -83,52 +50,21 @@ export class Trial {
     }
     // Objects that were changed and are put back have to earn their proof again.
     if (!evidence.proven) evidence.proof = undefined;
-    for (const object of admissionObjects({ policy, rule, kinds, clientConfig })) {
+    const { mutators } = services.registry;
+    const before = evidence.proofOf(mechanism);
+    let [hasAdditions, hasWritten] = [false, false];
+    for (const object of admissionObjects({ policy, rule, kinds, clientConfig, mutators })) {
       const installed = await this.#installer.install(object, log);
       if (installed.type === 'blocked') return installed;
+      hasAdditions ||= installed.hasAdditions;
       if (installed.type === 'unchanged') continue;
-      this.isInDoubt = true;
-      this.#failures = 0;
+      hasWritten = true;
       this.writtenAt = clock.now();
-      this.#probeAt = clock.now() + PROBE_BACKOFF.firstMs;
+      this.prober.restart();
     }
-    return undefined;
-  }
-
-  async #prove(rule: Rule, log: Logger): Promise<Finding> {
-    const { context, evidence, findSubject } = this.#tools;
-    const { client, clock } = context;
-    const mechanism = this.#mechanism;
-    if (evidence.proven === mechanism && !this.isInDoubt) return { type: 'proven' };
-    // The wait comes first: every repair leads here, and the search may pass over all pods.
-    if (clock.now() < this.#probeAt) return this.#unproven();
-    const subject = findSubject(this.#failures);
-    if (!subject) return { type: 'no subject' };
-    const proof = evidence.proofOf(mechanism);
-    const result = await probe(client, rule, subject);
-    this.#failures = result.type === 'held' ? 0 : this.#failures + 1;
-    this.#probeAt = clock.now() + backoffMs(PROBE_BACKOFF, this.#failures || 1);
-    if (result.type !== 'held') {
-      const advice = result.type === 'slipped' ? `; ${ADVICE[mechanism]}` : '';
-      this.#cause = `${mechanism}: ${result.message}${advice}`;
-      return this.#unproven();
-    }
-    if (evidence.proof !== proof) log.info({ mechanism }, 'admission is proven to work');
-    evidence.proof = proof;
-    this.isInDoubt = false;
-    return { type: 'proven' };
-  }
-
-  #unproven(): Finding {
-    const { context, evidence } = this.#tools;
-    const retryAfterMs = this.#probeAt - context.clock.now();
-    if (this.#failures < PROBES_BEFORE_A_VERDICT) return { type: 'pending', retryAfterMs };
-    if (evidence.proven === this.#mechanism) evidence.proof = undefined;
-    const problem: Problem = {
-      object: context.policy,
-      reason: 'NotEnforcing',
-      message: this.#cause,
-    };
-    return { type: 'blocked', problem, retryAfterMs };
+    // What was just learnt of the objects must describe the ones that a probe would vouch for.
+    if (hasWritten || before !== evidence.proofOf(mechanism))
+      return { type: 'pending', retryAfterMs: 0 };
+    return this.prober.run({ rule, mechanism, mutators, hasAdditions }, log);
   }
 }

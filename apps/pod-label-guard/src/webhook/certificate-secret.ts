@@ -40,6 +40,11 @@ export class CertificateSecret {
     void watch.settled().then(() => (this.hasLooked ||= watch.size === 0));
   }
 
+  /** Reads it live. Undefined if it is absent or damaged. */
+  read(): Promise<Ring | undefined> {
+    return this.#turns.take(async () => this.#hold(await this.#app.client.find(this.#ref)));
+  }
+
   /** Reads it live. `change` may give a ring to write over that very version. */
   edit(change: (stored: Ring | undefined) => Promise<Ring | undefined>): Promise<void> {
     const { client } = this.#app;
@@ -65,11 +70,10 @@ export class CertificateSecret {
   }
 
   async #refresh(): Promise<void> {
-    const { client, clock, signal, log } = this.#app;
+    const { clock, signal, log } = this.#app;
     for (let failures = 0; !signal.aborted; failures++) {
       try {
-        const read = async () => this.#hold(await client.find(this.#ref));
-        if (!(await this.#turns.take(read))) this.changes.emit();
+        if (!(await this.read())) this.changes.emit();
         return;
       } catch (error) {
         if (failures === 0) log.warn({ cause: messageOf(error) }, 'cannot read the certificate');

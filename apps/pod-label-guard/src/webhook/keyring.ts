@@ -1,7 +1,10 @@
-import type { AppContext, Result, Watch } from '@trueup/core';
-import type { ClientConfig } from '../admission/objects.ts';
+import { type AppContext, type Result, type Watch } from '@trueup/core';
+import { NEW_CA_BUNDLE } from '../admission/diff.ts';
+import { WEBHOOK_NAME } from '../admission/kinds.ts';
+import { clientConfigOn, webhooksOn, type ClientConfig } from '../admission/objects.ts';
 import type { AdmissionObject } from '../admission/registry.ts';
 import type { GuardFlags } from '../flags.ts';
+import { unlessForbidden } from '../forbidden.ts';
 import { ownerOf } from '../ownership.ts';
 import type { Spec } from '../policy.ts';
 import { clientConfigFor, webhookHost } from './address.ts';
@@ -50,6 +53,20 @@ export class Keyring {
     return ring && clientConfigFor(this.#flags, policy, caBundleOf(ring));
   }
 
+  /** As `clientConfig`, with no write. What the flags or the rights cannot tell stays as in `live`. */
+  async previewClientConfig(
+    policy: string,
+    live: ClientConfig | undefined,
+  ): Promise<ClientConfig | undefined> {
+    const host = this.#host;
+    const now = this.#app.clock.date().getTime();
+    const bundleFor = (ring: Ring | undefined): string =>
+      ring && (!host || isUsable(ring.serving, host, now)) ? caBundleOf(ring) : NEW_CA_BUNDLE;
+    const stored = await this.secret.read().then(bundleFor, unlessForbidden);
+    const caBundle = stored ?? live?.caBundle ?? NEW_CA_BUNDLE;
+    return host ? clientConfigFor(this.#flags, policy, caBundle) : live && { ...live, caBundle };
+  }
+
   async #keep(): Promise<Result> {
     if (!this.#host || this.#webhooks.size === 0) return { type: 'done' };
     const waitMs = await this.#step(this.#host);
@@ -96,19 +113,16 @@ export class Keyring {
     for (const one of this.#webhooks.values().toArray()) {
       if (!policies.get(ownerOf(one)?.name ?? '')?.invalid || bundleOn(one) === value) continue;
       const { derived: _rule, ...object } = one;
-      const webhooks = webhooksOn(one).map((webhook) => ({
-        ...webhook,
-        clientConfig: { ...webhook.clientConfig, caBundle: value },
-      }));
+      const webhooks = webhooksOn(one).map((webhook) =>
+        webhook.name === WEBHOOK_NAME
+          ? { ...webhook, clientConfig: { ...webhook.clientConfig, caBundle: value } }
+          : webhook,
+      );
       this.#webhooks.accept(await client.update({ ...object, webhooks }));
     }
   }
 }
 
-function webhooksOn({ webhooks }: AdmissionObject): { clientConfig: ClientConfig }[] {
-  return (webhooks ?? []) as { clientConfig: ClientConfig }[];
-}
-
 function bundleOn(object: AdmissionObject): string | undefined {
-  return webhooksOn(object)[0]?.clientConfig.caBundle;
+  return clientConfigOn(object)?.caBundle;
 }
