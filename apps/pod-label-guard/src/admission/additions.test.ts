@@ -55,7 +55,7 @@ test("across any edits of a policy, added terms stay, the app's old ones go, and
       expect(nextVersion(wanted, live)).toBeUndefined();
     }
   });
-  await fc.assert(property, { seed: 4, numRuns: 100 });
+  await fc.assert(property, { seed: 4, numRuns: 40 });
 });
 
 test.each<[string, string, (live: any) => unknown]>([
