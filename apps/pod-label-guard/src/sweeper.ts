@@ -8,6 +8,7 @@ import {
   type Result,
 } from '@trueup/core';
 import { SHARD } from './baselines/format.ts';
+import { digestOf } from './digest.ts';
 import { ownerOf } from './ownership.ts';
 import { isActive, keepsState, labelGuard, type Spec } from './policy.ts';
 import type { Services } from './services.ts';
@@ -28,9 +29,8 @@ export function startSweeper(app: AppContext<Spec>, { registry, library }: Servi
     if (leftovers.length === 0) return { type: 'done' };
     // Baselines cannot be made again, so the server has the last word on their policy.
     const { apiVersion, kind } = labelGuard;
-    const live = await app.client.find({ apiVersion, kind, name }, { metadataOnly: true });
-    if (live?.metadata.uid !== policy?.uid || live?.metadata.generation !== policy?.generation)
-      return { type: 'requeue', afterMs: RECHECK_MS };
+    const live = await app.client.find({ apiVersion, kind, name });
+    if (!isAsCached(live, policy)) return { type: 'requeue', afterMs: RECHECK_MS };
     for (const one of leftovers) {
       const { resourceVersion } = one.metadata;
       if ((await app.client.delete(refOf(one), { resourceVersion })) === 'deleted')
@@ -46,6 +46,17 @@ export function startSweeper(app: AppContext<Spec>, { registry, library }: Servi
     const name = shard && ownerOf(shard)?.name;
     if (name !== undefined) task.enqueue(name);
   });
+}
+
+/** After a restore of etcd, one generation may have been given to two specs. */
+function isAsCached(live: KubeObject | undefined, cached: KnownPolicy<Spec> | undefined): boolean {
+  if (!live || !cached) return !live && !cached;
+  const parsed = labelGuard.parse(live.spec);
+  return (
+    live.metadata.uid === cached.uid &&
+    live.metadata.generation === cached.generation &&
+    digestOf(parsed.type === 'valid' ? parsed.spec : undefined) === digestOf(cached.spec)
+  );
 }
 
 /** A recreated policy takes over its namesake's admission objects, so pods stay guarded meanwhile. */

@@ -41,6 +41,12 @@ export class Book {
     if (this.#stored.has(uid)) this.#forgotten.add(uid);
   }
 
+  /** Leaves only what is stored. */
+  dropUnsaved(): void {
+    this.#pending.clear();
+    this.#forgotten.clear();
+  }
+
   /** The writes that would store all that is unsaved. */
   writes(): ShardWrite[] {
     return pack({

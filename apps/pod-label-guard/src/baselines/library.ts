@@ -31,6 +31,10 @@ export class Library {
       const kept = new Set(policies.all().flatMap((one) => (keepsState(one) ? [one.uid] : [])));
       for (const uid of this.#books.keys()) if (!kept.has(uid)) this.#books.delete(uid);
     }, signal);
+    // What is unsaved was learnt from pods as they no longer are. The shards are listed again.
+    informers.onRestore(() => {
+      for (const book of this.#books.values()) book.dropUnsaved();
+    }, signal);
   }
 
   bookOf(policy: UidRef): Book {

@@ -37,6 +37,8 @@ export class CertificateSecret {
     const { name, ...view } = this.#ref;
     const watch = informers.watch({ ...view, fieldSelector: `metadata.name=${name}` }, signal);
     watch.onChange(() => void this.#refresh());
+    // Other data may then have the version that the watch already holds.
+    informers.onRestore(() => void this.#refresh(), signal);
     void watch.settled().then(() => (this.hasLooked ||= watch.size === 0));
   }
 

@@ -34,6 +34,7 @@ export class Keyring {
     const task = app.task({ keys: () => [KEY], reconcile: () => this.#keep() });
     this.secret.changes.add(() => task.enqueue(KEY));
     webhooks.onChange(() => task.enqueue(KEY));
+    app.informers.onRestore(() => (this.#trusted = undefined), app.signal);
   }
 
   /** In epoch milliseconds. Undefined while no policy uses the webhook, when it is left to expire. */
