@@ -120,9 +120,10 @@ async function tryStatus(
   pod: KubeObject,
 ): Promise<string | undefined> {
   if (!subresourcesOf(laterMutators(target)).includes('status')) return undefined;
-  return tryWrite(client, target, pod, { changes: [], subresource: 'status' }).catch(
-    unlessForbidden,
-  );
+  // A patch of a status must name a version, and the cached one may be old by now.
+  const { resourceVersion } = (await client.get(refOf(pod), { metadataOnly: true })).metadata;
+  const write = { changes: [], subresource: 'status', resourceVersion } as const;
+  return tryWrite(client, target, pod, write).catch(unlessForbidden);
 }
 
 /** Says how a pinned key changed in one dry run. Undefined if none did. */
