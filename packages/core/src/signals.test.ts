@@ -27,3 +27,21 @@ test('a child aborts with its parent, or at once if that has aborted', () => {
     true,
   ]);
 });
+
+test('a wait goes on if a later listener of the same emit undoes its condition', async () => {
+  const listeners = new Listeners();
+  let [holds, isOver] = [false, false];
+  const waiting = listeners
+    .until(() => holds, new AbortController().signal)
+    .then(() => (isOver = true));
+  const undoing = new AbortController();
+  listeners.add(() => (holds = false), undoing.signal);
+  holds = true;
+  listeners.emit();
+  await new Promise((resolve) => setImmediate(resolve));
+  expect(isOver).toBe(false);
+  undoing.abort();
+  holds = true;
+  listeners.emit();
+  expect(await waiting).toBe(true);
+});

@@ -31,12 +31,13 @@ export class Listeners<Args extends unknown[] = []> {
   }
 
   /** Resolves once `holds` is true, now or after an emit, or when the signal aborts. */
-  until(holds: () => boolean, signal: AbortSignal): Promise<void> {
-    const waiting = childController(signal);
-    const check = (): void => (holds() ? waiting.abort() : undefined);
-    this.add(check, waiting.signal);
-    check();
-    return aborted(waiting.signal);
+  async until(holds: () => boolean, signal: AbortSignal): Promise<void> {
+    // Asked again after each wait, since a later listener of the same emit may make it false.
+    while (!signal.aborted && !holds()) {
+      const waiting = childController(signal);
+      this.add(() => (holds() ? waiting.abort() : undefined), waiting.signal);
+      await aborted(waiting.signal);
+    }
   }
 
   get isEmpty(): boolean {

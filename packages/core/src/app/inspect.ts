@@ -94,7 +94,9 @@ async function inspectOne<Spec extends CommonSpec, C extends PolicyController>(
       refreshStatus: ignore,
     };
     const { controller, watches } = await openSession(shared, app, policy, hooks);
-    await watches.until(() => watches.isSettled, signal);
+    // Nothing is awaited between the last look and the verdict, so it is a controller or a fault.
+    while (!watches.isSettled && !signal.aborted)
+      await watches.until(() => watches.isSettled, signal);
     return {
       policy,
       controller: watches.isReady ? controller : undefined,
