@@ -6,7 +6,9 @@ import {
   type KindRef,
   type Policy,
 } from '@trueup/core';
-import type { Spec, TargetSpec } from './policy.ts';
+import { writesLabels, type Spec, type TargetSpec } from './policy.ts';
+import { SELECTING_KINDS } from './targets/selecting.ts';
+import { holdsPodLabels } from './targets/templates.ts';
 import { maySelect, usualControllersOf } from './targets/workloads.ts';
 
 /** A policy in dry run gets the same rights, so that ending the dry run needs no new role. */
@@ -19,7 +21,19 @@ export function access(policies: readonly Policy<Spec>[]): Access[] {
     ...spec.targets
       .flatMap((target) => expectedControllers(spec, target))
       .map((on): Access => ({ on, verbs: ['get', ...WATCH] })),
+    ...(mayLabelPods(spec) ? SELECTING_KINDS : []).map(({ apiVersion, kind }): Access => ({
+      on: { apiVersion, kind },
+      verbs: WATCH,
+    })),
   ]);
+}
+
+/** Only the objects can show whether a path of an unknown kind is a pod template, so it is taken for one. */
+function mayLabelPods(spec: Spec): boolean {
+  return (
+    writesLabels(spec) &&
+    spec.targets.some((target) => target.paths.some((path) => holdsPodLabels(target, path, true)))
+  );
 }
 
 /** The kinds that are likely to control a target, and whose selectors must then be read. */

@@ -2,14 +2,16 @@ import type { App, AppContext, PolicyContext } from '@trueup/core';
 import { SyncController } from './controller.ts';
 import { KeyRules, type Source } from './keys/rules.ts';
 import { SyncMetrics } from './metrics.ts';
-import type { Spec } from './policy.ts';
-import { Peers } from './state/peers.ts';
+import { writesLabels, type Spec } from './policy.ts';
+import { FailedWrites } from './state/failed-writes.ts';
+import { Peers, type Member } from './state/peers.ts';
 import { PolicyRecord } from './state/record.ts';
 import { Tally } from './state/tally.ts';
 import { Triggers } from './state/triggers.ts';
 import { Controllers } from './targets/controllers.ts';
 import { Leftovers } from './targets/leftovers.ts';
 import { Planner } from './targets/planner.ts';
+import { Selectors } from './targets/selectors.ts';
 import { FreshSources } from './targets/sources.ts';
 import { Targets } from './targets/targets.ts';
 
@@ -17,7 +19,7 @@ export function start(shared: AppContext<Spec>): App<Spec, SyncController> {
   const isLeading = (): boolean => shared.isLeading();
   const { informers, flags } = shared;
   const metrics = new SyncMetrics(shared.metrics, isLeading);
-  const peers = new Peers(shared.policies, shared.signal);
+  const peers = new Peers(shared.policies, shared.clock, shared.signal);
 
   async function open(context: PolicyContext<Spec>): Promise<SyncController> {
     const { policy, signal, client } = context;
@@ -31,24 +33,55 @@ export function start(shared: AppContext<Spec>): App<Spec, SyncController> {
       : context.select<Source>(spec.source, { at: 'spec.source', derive: rules.sourceDerivation });
     const targets = new Targets({ context, informers, rules, sources, leftovers });
     const controllers = new Controllers(context, informers);
+    const selectors = new Selectors(informers, signal);
+    if (writesLabels(spec)) startWithFirstPodLabels(selectors, targets);
+    const failedWrites = new FailedWrites(context.clock);
     const tally = new Tally();
     metrics.observe(name, tally, signal);
-    if (!spec.dryRun) peers.join(name, (key, path) => targets.wantedAt(key, path), signal);
+    const member: Member = {
+      isSynced: () => context.isSynced(),
+      isFailing: () =>
+        [sources, ...targets.kinds].some((one) => one?.watch.state.type === 'failing'),
+      wantedAt: (key, path) => targets.wantedAt(key, path),
+      routeTo: (place) => targets.routeTo(place),
+    };
+    if (!spec.dryRun) peers.join(name, member, signal);
     void context.whenSynced().then(() => peers.changes.emit(undefined));
     if (shared.mode === 'inspect')
       await Promise.all(targets.kinds.map(({ watch }) => watch.settled()));
     return new SyncController({
       context,
       targets,
+      selectors,
+      failedWrites,
       record,
       tally,
       metrics,
-      planner: new Planner({ context, rules, controllers, peers, record }),
-      triggers: new Triggers({ context, sources, targets, controllers, peers, isLeading }),
+      planner: new Planner({ context, rules, controllers, selectors, peers, failedWrites, record }),
+      triggers: new Triggers({
+        context,
+        sources,
+        targets,
+        controllers,
+        selectors,
+        peers,
+        isLeading,
+      }),
       leftovers: new Leftovers(context, record, flags.namespaces),
       freshSources: sources && new FreshSources(client, sources),
     });
   }
 
   return { open };
+}
+
+/** Of a kind that is not known, only an object can show that it has a pod template. */
+function startWithFirstPodLabels(selectors: Selectors, targets: Targets): void {
+  for (const kind of targets.kinds) {
+    if (kind.holdsPodLabels() || kind.watch.values().some((one) => kind.holdsPodLabels(one)))
+      selectors.start();
+    kind.watch.onChange((_key, _before, after) => {
+      if (!selectors.isStarted && kind.holdsPodLabels(after)) selectors.start();
+    });
+  }
 }

@@ -1,29 +1,35 @@
 import {
   counted,
   isStale,
+  policyRef,
   type Attempt,
   type ObjectRef,
   type Outcome,
   type PolicyController,
   type Preview,
+  type Problem,
   type StatusReport,
 } from '@trueup/core';
 import { previewOf, rolloutSummary } from './preview.ts';
 import type { Leftovers } from './targets/leftovers.ts';
 import type { Subject, TargetPlan } from './targets/planner.ts';
-import { Syncer, type SyncerParts } from './targets/syncer.ts';
+import type { Selectors } from './targets/selectors.ts';
+import { Syncer, WAITING, type SyncerParts } from './targets/syncer.ts';
 import type { Targets } from './targets/targets.ts';
 
 /** The queue key of the policy's own record. A target's key has a space in it. */
 const RECORD_KEY = 'record';
+/** The queue key that reports on the watches of selectors. */
+const SELECTORS_KEY = 'selectors';
 /** Changes to the record within this time share a write. */
 const RECORD_DELAY_MS = 250;
 
 export interface ControllerParts extends Omit<SyncerParts, 'onRecordChange'> {
   readonly leftovers: Leftovers;
+  readonly selectors: Selectors;
 }
 
-/** Works on one generation of one policy: a queue key for each target, and one for its record. */
+/** Works on one generation of one policy: a queue key for each target, and two for the policy itself. */
 export class SyncController implements PolicyController {
   readonly #parts: ControllerParts;
   readonly #syncer: Syncer;
@@ -33,6 +39,7 @@ export class SyncController implements PolicyController {
   constructor(parts: ControllerParts) {
     this.#parts = parts;
     this.#syncer = new Syncer({ ...parts, onRecordChange: () => this.#saveSoon() });
+    parts.selectors.stateChanges.add(() => parts.context.enqueue(SELECTORS_KEY));
   }
 
   get targets(): Targets {
@@ -41,13 +48,20 @@ export class SyncController implements PolicyController {
 
   *keys(): Generator<string> {
     yield RECORD_KEY;
+    yield SELECTORS_KEY;
     yield* this.targets.keys();
   }
 
   async reconcile(key: string, attempt: Attempt): Promise<Outcome> {
-    const { record, leftovers, tally } = this.#parts;
+    const { record, leftovers, selectors, tally } = this.#parts;
     await record.begin();
     if (key === RECORD_KEY) return this.#keepRecord();
+    if (key === SELECTORS_KEY) {
+      if (selectors.isSyncing) return WAITING;
+      const problems = await this.selectorProblems();
+      tally.set(key, 'no target', problems);
+      return { type: 'done', problems };
+    }
     try {
       const outcome = await this.#syncer.sync(key, attempt);
       if (outcome.type !== 'waiting' && this.targets.kindOf(key)?.leftovers.length) {
@@ -66,6 +80,7 @@ export class SyncController implements PolicyController {
       for (const kind of this.targets.kinds) this.#parts.leftovers.requireReadable(kind);
       return { actions: [] };
     }
+    if (key === SELECTORS_KEY) return { actions: [], problems: await this.selectorProblems() };
     const subject = this.targets.find(key);
     if (!subject) return { actions: [] };
     const preview = previewOf(subject.target, await this.planFor(subject));
@@ -82,6 +97,14 @@ export class SyncController implements PolicyController {
       if (plan.type === 'plan') return plan;
       await plan.settled();
     }
+  }
+
+  /** Why the policy does not know who selects the pods that it labels. */
+  async selectorProblems(): Promise<Problem[]> {
+    const { context, selectors } = this.#parts;
+    await selectors.settled();
+    const { obstacle } = selectors;
+    return obstacle ? [{ ...obstacle, object: policyRef(context.policy) }] : [];
   }
 
   previewSummary(): string[] {

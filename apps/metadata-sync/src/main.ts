@@ -4,10 +4,10 @@ import { access } from './access.ts';
 import { start } from './app.ts';
 import { explainCommand } from './commands/explain.ts';
 import { jobsCommand } from './commands/jobs.ts';
-import { metadataSync, PRUNE_FINALIZER } from './policy.ts';
+import { APP_NAME, metadataSync, PRUNE_FINALIZER } from './policy.ts';
 
 await main({
-  name: 'metadata-sync',
+  name: APP_NAME,
   version: manifest.version,
   description: manifest.description,
   policy: metadataSync,

@@ -1,4 +1,4 @@
-import { fieldAt } from '@trueup/core';
+import { fieldAt, matchesSelector } from '@trueup/core';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ledgerIn, readBlock } from './keys/block.ts';
@@ -142,6 +142,43 @@ describe('the planner', () => {
       { ...RUNS, numRuns: 100 },
     ));
 
+  test('moves no pod into a selector by a pattern, or past a workload at all, and then rests', async () => {
+    const term = fc.record({
+      key: fc.constantFrom('a', 'b', 'c'),
+      operator: fc.constantFrom('In', 'NotIn', 'Exists', 'DoesNotExist'),
+      values: fc.constant(['1']),
+    });
+    const selecting = fc.record({
+      by: fc.constant('Service web'),
+      isWorkload: fc.boolean(),
+      selector: fc.record({ matchExpressions: fc.array(term, { minLength: 1, maxLength: 2 }) }),
+    });
+    let held = 0;
+    await fc.assert(
+      fc.property(target, maps, fc.array(selecting, { maxLength: 3 }), (before, given, all) => {
+        const more = { overwrite: true, selectors: { reading: () => all, outage: undefined } };
+        const { decisions, obstacles } = plan(before, given, more);
+        const after = sync(before, given, more);
+        const removed = decisions.filter(
+          (one) => one.section === 'labels' && one.step === 'remove',
+        );
+        const kept = Object.entries(before.labels).filter(
+          ([key]) => !removed.some((one) => one.key === key),
+        );
+        for (const { selector, isWorkload } of all) {
+          const isIn = matchesSelector(selector, after.labels);
+          if (isWorkload) expect(isIn).toBe(matchesSelector(selector, before.labels));
+          else if (isIn) expect(matchesSelector(selector, Object.fromEntries(kept))).toBe(true);
+        }
+        const next = sync(after, given, more);
+        expect(plan(next, given, more).edits).toEqual([]);
+        held += obstacles.length;
+      }),
+      RUNS,
+    );
+    expect(held).toBeGreaterThan(20);
+  });
+
   test('removes a shared key from a rolling template once no policy wants it', () => {
     const owns = { labels: ['a'], annotations: [] };
     const shared = { labels: { a: '1' }, annotations: { [ledgerKey('us')]: formatLedger(owns) } };
@@ -163,7 +200,8 @@ describe('the planner', () => {
   test('allows annotations of exactly 256 KiB, ledger included, and not a byte more', () => {
     const ledger = ledgerKey('us') + formatLedger({ labels: [], annotations: ['a'] });
     const room = 256 * 1024 - ledger.length - 'a'.length;
-    const barrier = (size) => plan({}, { annotations: { a: 'x'.repeat(size) } }).barrier?.reason;
-    expect([barrier(room), barrier(room + 1)]).toEqual([undefined, 'TooLarge']);
+    const reason = (size) =>
+      plan({}, { annotations: { a: 'x'.repeat(size) } }).obstacles[0]?.reason;
+    expect([reason(room), reason(room + 1)]).toEqual([undefined, 'TooLarge']);
   });
 });

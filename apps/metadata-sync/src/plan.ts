@@ -2,14 +2,32 @@
 import type { FieldPath, KeyEdit, KindRef } from '@trueup/core';
 import { annotationSize, ledgerIn } from './keys/block.ts';
 import type { Obstacle } from './keys/claims.ts';
-import { decideKeys, staysOwned, type Decision, type Situation } from './keys/decide.ts';
+import {
+  decideKeys,
+  hold,
+  isWrite,
+  staysOwned,
+  type Decision,
+  type Situation,
+} from './keys/decide.ts';
 import { digest } from './keys/digest.ts';
-import { formatLedger, ledgerKey, type Ledger } from './keys/ledger.ts';
-import type { Section } from './keys/section.ts';
-import { templateEffect } from './targets/workloads.ts';
+import { ledgerKey } from './keys/ledger.ts';
+import {
+  concernsSelectors,
+  keepMembership,
+  movesOf,
+  type Membership,
+  type Moves,
+  type PodSelectors,
+} from './keys/membership.ts';
+import { recordEdits } from './keys/records.ts';
+import type { KeyRules } from './keys/rules.ts';
+import { describeKey } from './keys/section.ts';
+import { rollingOf, templateAt, type TemplateEffect } from './targets/templates.ts';
 
 /** The most that the API server allows for the keys and values of one block's annotations. */
 const ANNOTATION_LIMIT_BYTES = 256 * 1024;
+const PAST_THE_LIMIT = 'the annotations would pass the limit of 256 KiB';
 
 export const DAMAGED_LEDGER = 'DamagedLedger';
 
@@ -20,19 +38,27 @@ export interface BlockPath {
 }
 
 export interface BlockInput extends Situation {
+  readonly rules: Pick<KeyRules, 'mayRemove' | 'names'>;
   readonly kind: KindRef;
   readonly path: BlockPath;
   readonly allowRollout: boolean;
   /** Whether this template has held this outcome before. If so, someone has undone it. */
   readonly hasRolledTo: (outcome: string) => boolean;
+  /** Has a say in each decision before the selectors do, for causes that lie outside the block. */
+  readonly review?: ((decision: Decision) => Decision) | undefined;
+  /** For the labels of a pod or of a pod template. */
+  readonly selectors?: PodSelectors | undefined;
 }
 
 export interface Edit extends KeyEdit {
   readonly before: string | undefined;
+  /** Left out for a ledger or a marker. */
+  readonly decision?: Decision;
 }
 
 export interface BlockPlan {
   readonly path: BlockPath;
+  readonly effect: TemplateEffect;
   readonly decisions: readonly Decision[];
   /** What to write, the ledger included. Empty if the block is right or cannot be written. */
   readonly edits: readonly Edit[];
@@ -41,82 +67,120 @@ export interface BlockPlan {
   readonly barrier?: Obstacle | undefined;
   /** For a template whose edits restart pods: a digest of the keys that are ours once it is right. */
   readonly outcome?: string | undefined;
+  /** Left out if the selectors had no say, so that no change to them can alter this plan. */
+  readonly moves?: Moves | undefined;
 }
 
 export function planBlock(input: BlockInput): BlockPlan {
-  const { path, block, policy } = input;
-  const decisions = decideKeys(input);
-  const ledger = ledgerIn(block, policy);
-  const keyEdits = decisions.flatMap((decision) => keyEdit(path, decision));
-  const effect = templateEffect(input.kind, path.text);
+  const { path, block, policy, review } = input;
+  const { effect } = templateAt(input.kind, path.text, block.isPodTemplate);
+  const reviewed = review ? decideKeys(input).map(review) : decideKeys(input);
+  const membership = membershipOf(input, reviewed);
+  const allowed = membership ? keepMembership(membership, reviewed) : reviewed;
+  const { decisions, edits } = fitAnnotations(input, effect, allowed);
   const outcome = effect === 'rolls' ? outcomeOf(decisions) : undefined;
-  // The ledger alone is worth neither a rollout nor a complaint about a frozen template.
-  const edits =
-    keyEdits.length === 0 && effect !== 'none'
-      ? []
-      : [...keyEdits, ...ledgerEdit(input, ledger, decisions)];
-  const barrier = edits.length > 0 ? barrierTo(input, edits, outcome) : undefined;
+  const barrier = edits.length > 0 ? barrierTo(input, effect, edits, outcome) : undefined;
   const obstacles = [
-    ...(ledger?.isDamaged ? [damaged(policy)] : []),
+    ...(ledgerIn(block, policy)?.isDamaged ? [damaged(policy)] : []),
     ...decisions.flatMap(({ step, obstacle }) => (step === 'hold' && obstacle ? [obstacle] : [])),
     ...(barrier ? [barrier] : []),
   ];
-  return { path, decisions, edits: barrier ? [] : edits, obstacles, barrier, outcome };
+  const moves = membership && movesOf(membership, decisions);
+  return {
+    path,
+    effect,
+    decisions,
+    edits: barrier ? [] : edits,
+    obstacles,
+    barrier,
+    outcome,
+    moves,
+  };
 }
 
-function keyEdit(path: BlockPath, { step, section, key, current, wanted }: Decision): Edit[] {
-  if (step !== 'add' && step !== 'change' && step !== 'remove') return [];
-  return [{ map: [...path.steps, section], key, before: current, value: wanted ?? null }];
+function membershipOf(
+  { block, selectors, rules }: BlockInput,
+  decisions: readonly Decision[],
+): Membership | undefined {
+  if (!selectors || !decisions.some(concernsSelectors)) return undefined;
+  return { block, selectors, isNamed: (key) => rules.names({ section: 'labels', key }) };
 }
 
-function ledgerEdit(
-  { path, policy }: BlockInput,
-  ledger: Ledger | undefined,
+/** Holds the annotations that grow most, until the rest fits. */
+function fitAnnotations(
+  input: BlockInput,
+  effect: TemplateEffect,
+  decisions: readonly Decision[],
+): Pick<BlockPlan, 'decisions' | 'edits'> {
+  const edits = editsFor(input, effect, decisions);
+  if (fits(input, edits)) return { decisions, edits };
+  const largest = edits
+    .filter((edit) => edit.decision && growthOf(edit) > 0)
+    .toSorted((a, b) => growthOf(b) - growthOf(a))[0]?.decision;
+  if (!largest) return { decisions, edits };
+  const message = `with the ${describeKey(largest)}, ${PAST_THE_LIMIT}`;
+  const held = hold(largest, { reason: 'TooLarge', message });
+  return fitAnnotations(input, effect, decisions.with(decisions.indexOf(largest), held));
+}
+
+function editsFor(
+  { path, block, policy }: BlockInput,
+  effect: TemplateEffect,
   decisions: readonly Decision[],
 ): Edit[] {
-  const keysIn = (section: Section): string[] =>
-    decisions.filter((one) => one.section === section && staysOwned(one)).map(({ key }) => key);
-  const text = formatLedger({ labels: keysIn('labels'), annotations: keysIn('annotations') });
-  // A damaged ledger is evidence, so it stays until there is something to put in its place.
-  if (text === ledger?.text || (text === undefined && ledger?.isDamaged)) return [];
+  const keyEdits = decisions.filter(isWrite).map((decision): Edit => {
+    const { section, key, current, wanted } = decision;
+    return { map: [...path.steps, section], key, before: current, value: wanted ?? null, decision };
+  });
+  // The ledger alone is worth neither a rollout nor a complaint about a frozen template.
+  if (keyEdits.length === 0 && (effect === 'rolls' || effect === 'frozen')) return [];
   const map = [...path.steps, 'annotations'];
-  return [{ map, key: ledgerKey(policy), before: ledger?.text, value: text ?? null }];
+  return [...keyEdits, ...recordEdits(policy, block, decisions).map((edit) => ({ ...edit, map }))];
 }
 
 function outcomeOf(decisions: readonly Decision[]): string {
-  const ours = decisions.filter(staysOwned);
-  return digest(ours.map(({ section, key, wanted }) => `${section} ${key} ${wanted}`).toSorted());
+  const lines = decisions
+    .filter(staysOwned)
+    .map(
+      ({ section, key, step, current, wanted }) =>
+        `${section} ${key} ${step === 'hold' ? current : wanted}`,
+    );
+  return digest(lines.toSorted());
 }
 
 function barrierTo(
   input: BlockInput,
+  effect: TemplateEffect,
   edits: readonly Edit[],
   outcome: string | undefined,
 ): Obstacle | undefined {
-  const { kind, path, block } = input;
+  const { kind, block } = input;
   if (block.isObstructed)
     return { reason: 'InvalidPath', message: 'this path runs into a list or a plain value' };
-  if (templateEffect(kind, path.text) === 'frozen')
+  if (effect === 'frozen')
     return { reason: 'Immutable', message: `the pod template of a ${kind.kind} is never written` };
-  if (bytesAfter(block.annotationBytes, edits) > ANNOTATION_LIMIT_BYTES)
-    return { reason: 'TooLarge', message: 'the annotations would pass the limit of 256 KiB' };
+  if (!fits(input, edits)) return { reason: 'TooLarge', message: PAST_THE_LIMIT };
   if (outcome === undefined) return undefined;
   if (!input.allowRollout)
-    return { reason: 'WouldRoll', message: 'writing this restarts pods, which needs allowRollout' };
+    return {
+      reason: 'WouldRoll',
+      message: `writing this needs allowRollout, since ${rollingOf(kind)}`,
+    };
   if (!input.hasRolledTo(outcome)) return undefined;
   const message =
-    'another writer has undone this change, and it is not made again since that would restart pods';
+    'another writer has undone this change, and it is not made again since that would be a new rollout';
   return { reason: 'Contested', message };
 }
 
-function bytesAfter(bytes: number, edits: readonly Edit[]): number {
-  return edits
-    .filter(({ map }) => map.at(-1) === 'annotations')
-    .reduce(
-      (sum, { key, before, value }) =>
-        sum - annotationSize(key, before) + annotationSize(key, value ?? undefined),
-      bytes,
-    );
+function fits({ block }: BlockInput, edits: readonly Edit[]): boolean {
+  const bytes = edits.reduce((sum, edit) => sum + growthOf(edit), block.annotationBytes);
+  return edits.length === 0 || bytes <= ANNOTATION_LIMIT_BYTES;
+}
+
+/** The bytes that an edit adds to the block's annotations. */
+function growthOf({ map, key, before, value }: Edit): number {
+  if (map.at(-1) !== 'annotations') return 0;
+  return annotationSize(key, value ?? undefined) - annotationSize(key, before);
 }
 
 function damaged(policy: string): Obstacle {

@@ -15,6 +15,9 @@ import {
 import * as z from 'zod';
 import { isNeverCopied } from './keys/protection.ts';
 
+/** Also the field manager of all that the running app writes. */
+export const APP_NAME = 'metadata-sync';
+
 export const PRUNE_FINALIZER = `${GROUP}/prune`;
 
 /** The path of an object's own metadata, and the default of `paths`. */
@@ -92,7 +95,7 @@ const targetSchema = linkedSelectionSchema.extend({
     .boolean()
     .default(false)
     .describe(
-      'Allow writing the pod template of a Deployment, StatefulSet or DaemonSet, which restarts its pods.',
+      'Allow writing a template that rolls: a pod template, whose pods then restart, or a Karpenter NodePool template.',
     ),
 });
 
@@ -129,6 +132,10 @@ export type KeyRef = z.infer<typeof keyRefSchema>;
 
 function copiesSomething({ labels, annotations, mappings }: Spec): boolean {
   return [labels?.include, annotations?.include, mappings].some((list) => list && list.length > 0);
+}
+
+export function writesLabels({ labels, mappings = [] }: Spec): boolean {
+  return Boolean(labels?.include?.length) || mappings.some(({ to }) => to.label !== undefined);
 }
 
 function refuseAmbiguity({ mappings = [], targets }: Spec, context: z.RefinementCtx): void {

@@ -10,25 +10,32 @@ import {
 } from '@trueup/core';
 import { describeKey } from './keys/section.ts';
 import type { PlannedBlock, TargetPlan } from './targets/planner.ts';
+import { rollingOf } from './targets/templates.ts';
 import type { Target } from './targets/view.ts';
 import { patchFor } from './targets/writer.ts';
 
 export function previewOf(target: Target, { blocks, problems }: TargetPlan): Preview {
-  const due = blocks.filter(({ edits }) => edits.length > 0);
+  const due = blocks.filter((block) => block.edits.length > 0);
   if (due.length === 0) return { actions: [], problems };
   const rolls = due.some(({ outcome }) => outcome !== undefined);
+  const edits = due.flatMap((block) => block.edits);
+  const joins = [...new Set(due.flatMap(({ moves }) => moves?.joins ?? []))];
+  const leaves = [...new Set(due.flatMap(({ moves }) => moves?.leaves ?? []))];
   const action: PlannedAction = {
     action: 'update',
     object: refOf(target),
-    changes: due
-      .flatMap(({ edits }) => edits)
-      .map(({ map, key, before, value }) => ({
-        field: [...map, key].join('.'),
-        before,
-        after: value ?? undefined,
-      })),
-    notes: [...new Set(due.flatMap(notesOn)), ...(rolls ? ['would roll: its pods restart'] : [])],
-    details: { patch: patchFor(due), rolls },
+    changes: edits.map(({ map, key, before, value }) => ({
+      field: [...map, key].join('.'),
+      before,
+      after: value ?? undefined,
+    })),
+    notes: [
+      ...new Set(due.flatMap(notesOn)),
+      ...joins.map((by) => `joins ${by}`),
+      ...leaves.map((by) => `leaves ${by}`),
+      ...(rolls ? [`would roll: ${rollingOf(target)}`] : []),
+    ],
+    details: { patch: patchFor(edits), rolls, joins, leaves },
   };
   return { actions: [action], problems };
 }
@@ -39,11 +46,16 @@ export function rolloutSummary(workloads: readonly ObjectRef[]): string[] {
   return [`${counted(names.length, 'workload')} would roll: ${names.join(', ')}`];
 }
 
-function notesOn({ path, source, decisions }: PlannedBlock): string[] {
+function notesOn({ path, source, decisions, effect }: PlannedBlock): string[] {
   return [
     source ? `from ${describeRef(refOf(source))}` : 'pruned: the policy gives it no source',
     ...decisions
       .filter(({ step }) => step === 'adopt' || step === 'release')
       .map((one) => `${one.step}s the ${describeKey(one)} in ${path.text}`),
+    ...(effect === 'unknown'
+      ? [
+          `the effect of writing ${path.text} is not known: its controller may restart or replace something`,
+        ]
+      : []),
   ];
 }

@@ -83,6 +83,22 @@ describe.concurrent('ownership', () => {
     });
   });
 
+  test("a pattern passes over another controller's IDs and commands", async () => {
+    const s = await stage(cluster);
+    const id = 'crossplane.io/external-name';
+    await s.source(
+      {},
+      { annotations: { [id]: 'parent', 'cluster.x-k8s.io/paused': '', note: 'x' } },
+    );
+    const target = await s.pod({ annotations: { [id]: 'child' } });
+    await s.policy({ annotations: { include: ['*'] }, onConflict: 'Overwrite' });
+    expect((await s.block(target)).annotations).toEqual({
+      [id]: 'child',
+      note: 'x',
+      [s.ledgerKey]: ledger([], ['note']),
+    });
+  });
+
   test('a damaged ledger owns nothing and is reported', async () => {
     const s = await stage(cluster);
     await s.source({ team: 'a' });

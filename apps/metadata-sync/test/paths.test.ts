@@ -1,5 +1,5 @@
 // Templates: what can be written there, and what it may restart.
-import { crd, startApp, until } from '@trueup/testkit';
+import { crd, missing, startApp, until } from '@trueup/testkit';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import {
   APP,
@@ -123,6 +123,85 @@ describe.concurrent('paths', () => {
     const policy = await s.policy({ targets: [s.target(WIDGET, BOTH)] });
     await s.expectReasons(policy, ['InvalidPath']);
     expect((await api.get(target)).spec).toEqual({ template: ['x'] });
+  });
+});
+
+describe.concurrent('templates of other kinds', () => {
+  /** Needs allowRollout, and is not written again once it has been undone. */
+  async function expectRolling(s, target, paths) {
+    const { apiVersion, kind } = target;
+    await s.source({ team: 'a' });
+    const link = { name: "'web'", namespace: `'${s.namespace}'` };
+    const where = `self.metadata.uid == '${target.metadata.uid}'`;
+    const spec = (allowRollout) => ({
+      targets: [{ apiVersion, kind, where, link, paths, allowRollout }],
+    });
+    const policy = await s.policy(spec(false));
+    await s.expectReasons(
+      policy,
+      paths.map(() => 'WouldRoll'),
+    );
+    expect((await s.plan(s.manifest(spec(true)))).stdout).toContain(
+      `1 workload would roll: ${kind}`,
+    );
+    await s.edit(policy, spec(true));
+    for (const path of paths) expect((await s.block(target, path)).labels.team).toBe('a');
+    const undone = await api.jsonPatch(target, [
+      { op: 'replace', path: '/spec', value: target.spec },
+    ]);
+    await s.expectReasons(
+      policy,
+      paths.map(() => 'Contested'),
+    );
+    expect((await s.block(target)).resourceVersion).toBe(undone.metadata.resourceVersion);
+  }
+
+  test.skipIf(missing('upstream'))('the template of an Argo Rollout rolls', async () => {
+    const s = await stage(cluster);
+    await api.installUpstream('argo-rollouts');
+    const rollout = { ...workload('Rollout', s.meta()), apiVersion: 'argoproj.io/v1alpha1' };
+    await expectRolling(s, await api.create(rollout), [TEMPLATE]);
+  });
+
+  test.skipIf(missing('upstream'))('the template of a Karpenter NodePool rolls', async () => {
+    const s = await stage(cluster);
+    await api.installUpstream('karpenter');
+    const nodeClassRef = { group: 'example.com', kind: 'NodeClass', name: 'default' };
+    const pool = await api.create({
+      apiVersion: 'karpenter.sh/v1',
+      kind: 'NodePool',
+      metadata: { name: s.namespace },
+      spec: { template: { spec: { nodeClassRef, requirements: [] } } },
+    });
+    await expectRolling(s, pool, [TEMPLATE]);
+  });
+
+  test('pod templates roll at any path of any kind, each on its own', async () => {
+    const s = await stage(cluster);
+    const spec = {
+      leader: podTemplate({ role: 'leader' }),
+      worker: { spec: podTemplate({}).spec },
+    };
+    const target = await api.create({ ...WIDGET, metadata: s.meta(), spec });
+    await expectRolling(s, target, ['spec.leader.metadata', 'spec.worker.metadata']);
+  });
+
+  test("a CronJob's template does not roll, and plan says when a template's effect is not known", async () => {
+    const s = await stage(cluster);
+    await s.source({ team: 'a' });
+    const template = podTemplate({});
+    template.spec.restartPolicy = 'Never';
+    const CRON_JOB = { apiVersion: 'batch/v1', kind: 'CronJob' };
+    const spec = { schedule: '0 0 * * *', jobTemplate: { spec: { template } } };
+    await api.create({ ...CRON_JOB, metadata: s.meta(), spec });
+    await api.create({ ...WIDGET, metadata: s.meta() });
+    const targets = [
+      s.target(CRON_JOB, { paths: [`spec.jobTemplate.${TEMPLATE}`] }),
+      s.target(WIDGET, BOTH),
+    ];
+    const { code, stdout } = await s.plan(s.manifest({ targets }), ['-o', 'json']);
+    const notes = JSON.parse(stdout).policies[0].actions.map((action) => action.notes.slice(1));
+    expect([code, notes]).toEqual([0, [[], [expect.stringMatching(/effect .* is not known/)]]]);
   });
 });
 

@@ -223,5 +223,16 @@ test('only watches that need more than metadata ask for it', async () => {
   expect(watches.map(({ resource }) => resource)).toEqual(
     expect.arrayContaining(['pods', 'configmaps']),
   );
-  expect([...resources].toSorted()).toEqual(['gones', 'metadatasyncs', 'replicasets', 'widgets']);
+  const selecting = [
+    'daemonsets',
+    'deployments',
+    'jobs',
+    'networkpolicies',
+    'poddisruptionbudgets',
+    'replicasets',
+    'replicationcontrollers',
+    'services',
+    'statefulsets',
+  ];
+  expect(resources).toEqual(new Set(['gones', 'metadatasyncs', 'widgets', ...selecting]));
 });

@@ -11,11 +11,14 @@ import {
   type KubeObject,
 } from '@trueup/core';
 import type { SyncController } from '../controller.ts';
-import { readBlock } from '../keys/block.ts';
+import { readBlock, type Block } from '../keys/block.ts';
+import { hasCopiedAnnotations, readCopiedMetadata } from '../keys/copies.ts';
 import { KeyRules } from '../keys/rules.ts';
 import { OWN_METADATA, type Spec } from '../policy.ts';
+import { policiesInCircles } from '../state/circles.ts';
 import type { Link } from '../targets/target-kind.ts';
 import { POD_TEMPLATE } from '../targets/workloads.ts';
+import { withReported } from './reported.ts';
 import { plannedRows, restingRows, skippedRows, type Row } from './rows.ts';
 
 const FORMAT_VERSION = 1;
@@ -51,12 +54,16 @@ export async function explain(
   const policies = await cli.livePolicies();
   const concerns = ({ spec }: KnownPolicy<Spec>): boolean =>
     spec?.targets.some((target) => isSameKind(target, object)) ?? true;
-  // Policies for other kinds still hold their keys, but nothing is listed for them.
-  const opened = await cli.inspect(policies.map((one) => (concerns(one) ? one : suspended(one))));
+  const { client } = cli.connect();
+  const circling = new Set([...policiesInCircles(policies).values()].flat());
+  // The other policies still hold their keys, but nothing is listed for them.
+  const opened = await cli.inspect(
+    policies.map((one) => (concerns(one) || circling.has(one.name) ? one : suspended(one))),
+  );
   const findings = await Promise.all(
     opened
       .filter(({ policy }) => concerns(policy))
-      .map((one) => explainPolicy(cli.connect().client, one, object)),
+      .map((one) => explainPolicy(client, one, object)),
   );
   const planned = findings.flatMap(({ keys }) => keys);
   const paths = policies
@@ -64,12 +71,7 @@ export async function explain(
     .flatMap((target) => (isSameKind(target, object) ? target.paths : []));
   const exists = (name: string): boolean => policies.some((one) => one.name === name);
   const resting = [...new Set([OWN_METADATA, POD_TEMPLATE, ...paths])].flatMap((path) =>
-    restingRows(
-      path,
-      readBlock(object, path.split('.'), () => true),
-      planned,
-      exists,
-    ),
+    restingRows(path, blockAt(object, path), planned, exists),
   );
   return {
     version: FORMAT_VERSION,
@@ -108,8 +110,16 @@ async function explainPolicy(
   const messages = [
     ...(policy.spec.dryRun ? ['dry run: pending changes are not made'] : []),
     ...kind.paths.flatMap((path) => describeLink(kind.assign(target, path, links)?.link)),
+    ...(await controller.selectorProblems()).map(({ reason, message }) => `${reason}: ${message}`),
   ];
-  return { keys, notes: noted(messages) };
+  const reported = withReported(keys, describeRef(refOf(object)), await client.find(policy));
+  return { keys: reported, notes: noted(messages) };
+}
+
+function blockAt(object: KubeObject, path: string): Block {
+  return path === OWN_METADATA && hasCopiedAnnotations(object)
+    ? readCopiedMetadata(object, object, () => true)
+    : readBlock(object, path.split('.'), () => true);
 }
 
 function describeLink(link: Link | undefined): string[] {

@@ -6,7 +6,7 @@ import type { Admission } from '../keys/filter.ts';
 import { ledgerKey } from '../keys/ledger.ts';
 import { isNeverCopied } from '../keys/protection.ts';
 import type { KeyRules } from '../keys/rules.ts';
-import { describeKey, SECTIONS, type Key } from '../keys/section.ts';
+import { describeKey, isSameKey, SECTIONS, type Key } from '../keys/section.ts';
 import { DAMAGED_LEDGER } from '../plan.ts';
 import type { PlannedBlock } from '../targets/planner.ts';
 
@@ -120,8 +120,4 @@ function stateOf(
 
 function commonTo(policy: string, { path, source }: PlannedBlock) {
   return { path: path.text, policy, source: source && describeRef(refOf(source)) };
-}
-
-function isSameKey(a: Key, b: Key): boolean {
-  return a.section === b.section && a.key === b.key;
 }

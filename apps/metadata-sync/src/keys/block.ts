@@ -9,8 +9,8 @@ import {
   type LabelSelector,
   type StringMap,
 } from '@trueup/core';
-import { readLedgers, type Ledger, type OwnedKeys } from './ledger.ts';
-import { SECTIONS, type Section } from './section.ts';
+import { NO_KEYS, readLedgers, type Ledger, type OwnedKeys } from './ledger.ts';
+import { SECTIONS, type Key, type Section } from './section.ts';
 
 export interface Block {
   readonly labels: StringMap;
@@ -23,6 +23,20 @@ export interface Block {
   readonly selector?: LabelSelector | undefined;
   /** The path runs into a list or a scalar, which a patch would replace. */
   readonly isObstructed: boolean;
+  /** It is a template, and stands beside a `spec` with `containers`. */
+  readonly isPodTemplate: boolean;
+  readonly copies?: Copies;
+}
+
+/** What more is known of a Deployment or its ReplicaSet, between which annotations are copied. */
+export interface Copies {
+  readonly name: string;
+  readonly isReplicaSet: boolean;
+  readonly markers: StringMap;
+  /** The annotations, ledgers and markers included, that someone other than the app wrote last. */
+  readonly foreignAnnotations: readonly string[];
+  /** Labels that the app wrote and that no ledger lists any more. */
+  readonly hiddenLabels: readonly string[];
 }
 
 export function readBlock(
@@ -46,11 +60,32 @@ export function readBlock(
         ? readSelector(fieldAt(object, [...path.slice(0, -2), 'selector']))
         : undefined,
     isObstructed: SECTIONS.some((section) => isObstructed(object, [...path, section])),
+    isPodTemplate:
+      path.length > 1 &&
+      Array.isArray(fieldAt(object, [...path.slice(0, -1), 'spec', 'containers'])),
   };
 }
 
 export function ledgerIn(block: Block, policy: string): Ledger | undefined {
   return block.ledgers.find((ledger) => ledger.policy === policy);
+}
+
+/** The block as if a policy's ledger listed a key, or did not. The ledger's text stays as it is stored. */
+export function withOwnership(
+  block: Block,
+  policy: string,
+  { section, key }: Key,
+  isOwned: boolean,
+): Block {
+  const ledger = ledgerIn(block, policy) ?? {
+    ...NO_KEYS,
+    policy,
+    text: undefined,
+    isDamaged: false,
+  };
+  const others = ledger[section].filter((one) => one !== key);
+  const changed = { ...ledger, [section]: isOwned ? [...others, key] : others };
+  return { ...block, ledgers: [...block.ledgers.filter((one) => one !== ledger), changed] };
 }
 
 /** The keys of a block that none of its ledgers lists. */

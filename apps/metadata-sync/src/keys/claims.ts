@@ -21,7 +21,9 @@ export type Claim =
   /** It should be readable and for now is not, so all of these sections wait. */
   | ({ readonly type: 'unknown'; readonly sections: readonly Section[] } & Unread)
   /** It may never be readable. It is taken to need the keys that the block has from elsewhere. */
-  | ({ readonly type: 'assumed'; readonly keys: OwnedKeys } & Unread);
+  | ({ readonly type: 'assumed'; readonly keys: OwnedKeys } & Unread)
+  /** The pod has lost its controller. One that comes to adopt it will select on these labels. */
+  | { readonly type: 'orphaned'; readonly labels: readonly string[] };
 
 interface Unread {
   readonly by: string;
@@ -35,6 +37,8 @@ export function claimOn(claims: readonly Claim[], one: Key): Obstacle | undefine
       if (claim.sections.includes(one.section)) return unknownClaim(claim, one);
     } else if (claim.type === 'assumed') {
       if (claim.keys[one.section].includes(one.key)) return unknownClaim(claim, one);
+    } else if (claim.type === 'orphaned') {
+      if (one.section === 'labels' && claim.labels.includes(one.key)) return orphanedClaim(one);
     } else if (one.section === 'labels' && selectorKeys(claim.selector).includes(one.key)) {
       return { reason: 'SelectorKey', message: `${claim.by} selects on the ${describeKey(one)}` };
     } else if (claim.template[one.section].includes(one.key)) {
@@ -54,24 +58,32 @@ export function claimAgainst(
   if (one.section !== 'labels') return undefined;
   for (const claim of claims) {
     if (claim.type === 'unknown') return unknownClaim(claim, one);
-    if (claim.type === 'assumed' || allows(claim.selector, one.key, value)) continue;
+    if (claim.type !== 'known' || allowsValue(claim.selector, one.key, value)) continue;
     const message = `adding the ${describeKey(one)} would break the selector of ${claim.by}`;
     return { reason: 'SelectorKey', message };
   }
   return undefined;
 }
 
-export const CONTROLLER_UNKNOWN = 'ControllerUnknown';
-
 function unknownClaim({ by, cause }: Unread, one: Key): Obstacle {
   const message = `the ${describeKey(one)} is held back, since its controller ${by} cannot be read: ${cause}`;
-  return { reason: CONTROLLER_UNKNOWN, message };
+  return { reason: 'ControllerUnknown', message };
 }
 
-function allows(selector: LabelSelector | undefined, key: string, value: string): boolean {
+function orphanedClaim(one: Key): Obstacle {
+  const message = `the pod came with the ${describeKey(one)}, and keeps it so that its controller can find it again`;
+  return { reason: 'SelectorKey', message };
+}
+
+/** Whether a selector's terms on one label hold for a value, or for the label's absence. */
+export function allowsValue(
+  selector: LabelSelector | undefined,
+  key: string,
+  value: string | undefined,
+): boolean {
   const matchExpressions = selector?.matchExpressions?.filter((term) => term.key === key);
   return (
     (entryOf(selector?.matchLabels, key) ?? value) === value &&
-    matchesSelector({ matchExpressions }, { [key]: value })
+    matchesSelector({ matchExpressions }, value === undefined ? {} : { [key]: value })
   );
 }

@@ -1,7 +1,7 @@
 // Pure: what becomes of each key of one block.
 import { compareText, entryOf } from '@trueup/core';
 import { ledgerIn, type Block } from './block.ts';
-import { claimAgainst, claimOn, CONTROLLER_UNKNOWN, type Claim, type Obstacle } from './claims.ts';
+import { claimAgainst, claimOn, type Claim, type Obstacle } from './claims.ts';
 import { NO_KEYS, type OwnedKeys } from './ledger.ts';
 import type { KeyRules, Wanted } from './rules.ts';
 import { describeKey, SECTIONS, type Key } from './section.ts';
@@ -41,6 +41,8 @@ interface Verdict {
   readonly step: Step;
   /** Why, for `hold` and `leave`. */
   readonly obstacle?: Obstacle | undefined;
+  /** The server has dropped this removal before, so the ledger keeps the key until it is seen to go. */
+  readonly wasDropped?: boolean;
 }
 
 export type Decision = Facts & Verdict;
@@ -66,6 +68,16 @@ export function decideKeys(situation: Situation): Decision[] {
   return decisions;
 }
 
+/** Whether the decision changes the key itself. */
+export function isWrite({ step }: Decision): boolean {
+  return step === 'add' || step === 'change' || step === 'remove';
+}
+
+/** Leaves the key as it is, in the block and in the ledger. */
+export function hold(decision: Decision, obstacle: Obstacle): Decision {
+  return { ...decision, step: 'hold', obstacle };
+}
+
 /** Whether the ledger lists the key once the decision is carried out. */
 export function staysOwned({ step, isOwned }: Decision): boolean {
   return step === 'hold' ? isOwned : step !== 'remove' && step !== 'release' && step !== 'leave';
@@ -85,10 +97,7 @@ function letGo(situation: Situation, facts: Facts): Verdict {
   if (facts.current === undefined || isShared || !rules.mayRemove(facts))
     return { step: 'release' };
   const obstacle = claimOn(claims, facts);
-  if (!obstacle) return { step: 'remove' };
-  // A pruned block keeps no ledger for the sake of a key that can never be removed.
-  const isGivenUp = !wanted && obstacle.reason !== CONTROLLER_UNKNOWN;
-  return isGivenUp ? { step: 'release' } : { step: 'hold', obstacle };
+  return { step: obstacle ? 'hold' : 'remove', obstacle };
 }
 
 function takeAsItIs(situation: Situation, facts: Facts): Verdict {

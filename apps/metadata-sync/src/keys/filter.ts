@@ -26,6 +26,11 @@ export class KeyFilter {
     return isExcluded ? 'excluded' : inclusion;
   }
 
+  /** Whether the key is included by its exact name. */
+  names(key: string): boolean {
+    return this.#include.some(({ text }) => text === key) && this.admit(key) === 'copied';
+  }
+
   /** What `include` alone says. */
   inclusionOf(key: string): Admission {
     const matching = this.#include.filter((pattern) => matches(pattern, key));

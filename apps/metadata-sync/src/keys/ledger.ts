@@ -8,9 +8,12 @@ export type OwnedKeys = BySection<readonly string[]>;
 
 export interface Ledger extends OwnedKeys {
   readonly policy: string;
-  readonly text: string;
+  /** Undefined if the block has no such annotation, and the keys are known in another way. */
+  readonly text: string | undefined;
   /** A damaged ledger lists no keys. */
   readonly isDamaged: boolean;
+  /** Kubernetes may have brought it here from another object. */
+  readonly isCopy?: boolean;
 }
 
 export const NO_KEYS: OwnedKeys = { labels: [], annotations: [] };

@@ -10,23 +10,35 @@ import {
 import type { KeyRef, Spec } from '../policy.ts';
 import { digest } from './digest.ts';
 import { KeyFilter, type Admission } from './filter.ts';
+import { readLedgers, type Ledger } from './ledger.ts';
 import { protectionOf } from './protection.ts';
-import { SECTIONS, type BySection, type Key, type Section } from './section.ts';
+import { isSameKey, SECTIONS, type BySection, type Key, type Section } from './section.ts';
 
 /** What one source gives its targets. */
 export interface Wanted extends BySection<StringMap> {
   /** Labels whose mapped value no label can have. Targets keep what they hold for these. */
   readonly invalid: readonly Mapping[];
+  /** The mappings that found a value. */
+  readonly mapped: readonly Mapping[];
   /** Equal for sources that give the same. */
   readonly goal: string;
 }
 
 /** What a policy wants of a block that it prunes, as its peers see it. */
-export const NOTHING_WANTED: Wanted = { labels: {}, annotations: {}, invalid: [], goal: '' };
+export const NOTHING_WANTED: Wanted = {
+  labels: {},
+  annotations: {},
+  invalid: [],
+  mapped: [],
+  goal: '',
+};
 
 /** A cached source. */
 export interface Source extends KubeObject {
-  readonly derived: Wanted;
+  readonly derived: Wanted & {
+    /** The source's own, which say what it has from other policies. */
+    readonly ledgers: readonly Ledger[];
+  };
 }
 
 interface Mapping {
@@ -53,7 +65,10 @@ export class KeyRules {
     return {
       id: `wanted ${canonicalJson(this.#spec)}`,
       needsBody: false,
-      compute: ({ metadata }) => this.wantedFrom(metadata),
+      compute: ({ metadata }): Source['derived'] => ({
+        ...this.wantedFrom(metadata),
+        ledgers: readLedgers(Object.entries(metadata.annotations ?? {})),
+      }),
     };
   }
 
@@ -70,10 +85,12 @@ export class KeyRules {
         if (this.admit({ section, key }) === 'copied') setEntry(given[section], key, value);
     }
     const invalid: Mapping[] = [];
+    const mapped: Mapping[] = [];
     for (const mapping of this.#mappings) {
       const { from, to } = mapping;
       const value = entryOf(source[from.section], from.key);
       if (value === undefined) continue;
+      mapped.push(mapping);
       if (to.section === 'annotations' || isLabelValue(value)) {
         setEntry(given[to.section], to.key, value);
       } else {
@@ -81,11 +98,23 @@ export class KeyRules {
         invalid.push(mapping);
       }
     }
-    return { ...given, invalid, goal: digest(given) };
+    return { ...given, invalid, mapped, goal: digest(given) };
   }
 
   admit({ section, key }: Key): Admission {
     return this.#filters[section].admit(key);
+  }
+
+  /** The key of a source that `to` is copied from, or would be if the source had it. */
+  readFor(to: Key, { mapped }: Wanted): Key | undefined {
+    const writes = (mapping: Mapping): boolean => isSameKey(mapping.to, to);
+    const included = this.admit(to) === 'copied' ? { section: to.section, key: to.key } : undefined;
+    return mapped.find(writes)?.from ?? included ?? this.#mappings.find(writes)?.from;
+  }
+
+  /** Whether the author chose this very key, by its exact name or in a mapping. */
+  names(one: Key): boolean {
+    return this.#filters[one.section].names(one.key) || this.#isMappedTo(one);
   }
 
   /** Whether some source could make the policy write this key. */
@@ -102,8 +131,8 @@ export class KeyRules {
     );
   }
 
-  #isMappedTo({ section, key }: Key): boolean {
-    return this.#mappings.some(({ to }) => to.section === section && to.key === key);
+  #isMappedTo(one: Key): boolean {
+    return this.#mappings.some(({ to }) => isSameKey(to, one));
   }
 }
 

@@ -15,3 +15,7 @@ export interface Key {
 export function describeKey({ section, key }: Key): string {
   return `${section === 'labels' ? 'label' : 'annotation'} ${key}`;
 }
+
+export function isSameKey(a: Key, b: Key): boolean {
+  return a.section === b.section && a.key === b.key;
+}

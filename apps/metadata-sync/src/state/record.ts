@@ -1,6 +1,8 @@
 import { entryOf, policyRef, type PolicyContext } from '@trueup/core';
 import { digest } from '../keys/digest.ts';
 import type { Spec } from '../policy.ts';
+import { POD_TEMPLATE } from '../targets/workloads.ts';
+import type { BlockRef } from './failed-writes.ts';
 import {
   formatRecord,
   NOTHING_WRITTEN,
@@ -53,25 +55,25 @@ export class PolicyRecord {
     this.#paths = without(this.#paths, paths);
   }
 
-  hasRolled(workload: string, uid: string, outcome: string): boolean {
-    return this.#rollouts.get(digest(workload)) === digest([uid, outcome]);
+  hasRolled(template: BlockRef, outcome: string): boolean {
+    return this.#rollouts.get(idOf(template)) === digest([template.uid, outcome]);
   }
 
-  knows(workload: string): boolean {
-    return this.#rollouts.size > 0 && this.#rollouts.has(digest(workload));
+  knows(template: BlockRef): boolean {
+    return this.#rollouts.size > 0 && this.#rollouts.has(idOf(template));
   }
 
   /** Gives whether there is now something to save. */
-  noteRollout(workload: string, uid: string, outcome: string): boolean {
-    if (!this.#isNeeded || this.hasRolled(workload, uid, outcome)) return false;
-    this.forgetRollout(workload);
-    this.#rollouts.set(digest(workload), digest([uid, outcome]));
+  noteRollout(template: BlockRef, outcome: string): boolean {
+    if (!this.#isNeeded || this.hasRolled(template, outcome)) return false;
+    this.forgetRollout(template);
+    this.#rollouts.set(idOf(template), digest([template.uid, outcome]));
     return true;
   }
 
   /** Gives whether there is now something to save. */
-  forgetRollout(workload: string): boolean {
-    return this.#rollouts.size > 0 && this.#rollouts.delete(digest(workload));
+  forgetRollout(template: Omit<BlockRef, 'uid'>): boolean {
+    return this.#rollouts.size > 0 && this.#rollouts.delete(idOf(template));
   }
 
   /** Saves run one at a time, and those that waited for the same one share a write. */
@@ -103,4 +105,9 @@ export class PolicyRecord {
     this.#paths = [...current, ...without(paths, current)];
     this.#rollouts = new Map(rollouts);
   }
+}
+
+/** Ids are stored, and the one for the usual path leaves the path out. */
+function idOf({ key, path }: Omit<BlockRef, 'uid'>): string {
+  return digest(path === POD_TEMPLATE ? key : `${key} ${path}`);
 }

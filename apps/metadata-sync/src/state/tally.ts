@@ -14,10 +14,6 @@ export class Tally {
     return this.#outOfSync.size;
   }
 
-  isInSync(key: string): boolean {
-    return this.#inSync.has(key);
-  }
-
   has(key: string): boolean {
     return this.#inSync.has(key) || this.#outOfSync.has(key);
   }

@@ -1,7 +1,9 @@
-import type { PolicyContext, Selected } from '@trueup/core';
+import { KeyIndex, type PolicyContext, type Selected } from '@trueup/core';
 import type { Source } from '../keys/rules.ts';
 import type { Spec } from '../policy.ts';
 import type { Controllers } from '../targets/controllers.ts';
+import type { TargetPlan, Unready } from '../targets/planner.ts';
+import { ANY_NAMESPACE, type Selectors } from '../targets/selectors.ts';
 import type { TargetKind } from '../targets/target-kind.ts';
 import type { Targets } from '../targets/targets.ts';
 import type { Target } from '../targets/view.ts';
@@ -12,39 +14,52 @@ export interface TriggerOptions {
   readonly sources: Selected<Source> | undefined;
   readonly targets: Targets;
   readonly controllers: Controllers;
+  readonly selectors: Selectors;
   readonly peers: Peers;
   readonly isLeading: () => boolean;
 }
 
+/** What a plan can rest on, besides a namespace's selectors and an object upstream. */
+const OTHER_POLICIES = 'policies';
+const selectorsIn = (namespace: string): string => `selectors/${namespace}`;
+
 /** Queues a target whenever anything that its plan rests on changes. */
 export class Triggers {
   readonly #options: TriggerOptions;
-  /** Targets that hold another policy's ledger. */
-  readonly #shared = new Set<string>();
+  /** What each target's last plan rests on beyond its links. Most targets at rest have no entry. */
+  readonly #restsOn = new Map<string, readonly string[]>();
+  readonly #dependents = new KeyIndex();
   /** When the source of a target that is yet to follow was seen to change. */
   readonly #changedAt = new Map<string, number>();
 
   constructor(options: TriggerOptions) {
-    const { context, targets, peers, sources } = options;
+    const { context, targets, selectors, peers, sources } = options;
     this.#options = options;
     for (const kind of targets.kinds) this.#follow(kind);
     sources?.onChange((key, before, after) => {
       if (before && after && before.derived.goal !== after.derived.goal) this.#stamp(key);
     });
-    peers.changes.add((key) => {
-      if (key === undefined) for (const shared of this.#shared) context.enqueue(shared);
-      else if (this.#shared.has(key)) context.enqueue(key);
-    }, context.signal);
+    peers.changes.add((key) => this.#wake(key ?? OTHER_POLICIES), context.signal);
+    selectors.changes.add((namespace) => this.#wake(selectorsIn(namespace)));
+    selectors.stateChanges.add(() => this.#wake(selectorsIn(ANY_NAMESPACE)));
   }
 
-  /** Call with each target that is planned, and with undefined for one that has gone. */
-  saw(key: string, target: Target | undefined): void {
+  /** Call with each plan, and with undefined once its target has gone. */
+  saw(key: string, target: Target | undefined, plan?: TargetPlan | Unready): void {
     const { name } = this.#options.context.policy;
+    const isUnready = plan?.type === 'unready';
+    const { blocks = [], upstream = [] } = plan?.type === 'plan' ? plan : {};
     const isShared = target?.derived.blocks.some(({ ledgers }) =>
       ledgers.some(({ policy }) => policy !== name),
     );
-    if (isShared) this.#shared.add(key);
-    else this.#shared.delete(key);
+    const causes = [...upstream];
+    if (isShared) causes.push(key);
+    if (isUnready || causes.length > 0) causes.push(OTHER_POLICIES);
+    if (isUnready || blocks.some(({ moves }) => moves))
+      causes.push(selectorsIn(target?.metadata.namespace ?? ''), selectorsIn(ANY_NAMESPACE));
+    this.#dependents.move(key, this.#restsOn.get(key) ?? [], causes);
+    if (causes.length > 0) this.#restsOn.set(key, causes);
+    else this.#restsOn.delete(key);
   }
 
   /** Gives the time of the source's change once, if the target was waiting for one. */
@@ -52,6 +67,10 @@ export class Triggers {
     const time = this.#changedAt.get(key);
     this.#changedAt.delete(key);
     return time;
+  }
+
+  #wake(cause: string): void {
+    for (const key of this.#dependents.get(cause)) this.#options.context.enqueue(key);
   }
 
   #follow(kind: TargetKind): void {

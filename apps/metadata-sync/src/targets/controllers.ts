@@ -1,36 +1,29 @@
 import {
   describeRef,
-  fieldAt,
   isObjectName,
   isSameContent,
   isSameKind,
   KindNotFoundError,
   Listeners,
   missingRight,
-  type Derivation,
   type Informers,
   type KindRef,
-  type KubeObject,
-  type LabelSelector,
   type PolicyContext,
   type Watch,
 } from '@trueup/core';
 import { expectedControllers } from '../access.ts';
-import { readBlock, readSelector, unlistedKeys, type Block } from '../keys/block.ts';
+import { unlistedKeys, type Block } from '../keys/block.ts';
 import type { Claim } from '../keys/claims.ts';
-import { NO_KEYS, type OwnedKeys } from '../keys/ledger.ts';
+import { NO_KEYS } from '../keys/ledger.ts';
 import { SECTIONS } from '../keys/section.ts';
 import type { Spec } from '../policy.ts';
+import { CLAIMS, type Controller } from './selecting.ts';
 import type { Target } from './view.ts';
-import { isPod, kindId, maySelect, POD_TEMPLATE } from './workloads.ts';
+import { isPod, kindId, maySelect } from './workloads.ts';
 
 /** Whoever makes a target chooses its ownerReferences, so the watches that they cause are bounded. */
 const MOST_KINDS = 64;
 const MOST_REMEMBERED_AS_GONE = 4096;
-
-interface Controller extends KubeObject {
-  readonly derived: { readonly selector: LabelSelector | undefined; readonly template: OwnedKeys };
-}
 
 /** What a target's controller claims. */
 export type Control =
@@ -40,15 +33,6 @@ export type Control =
   | { readonly type: 'missing'; readonly confirm: () => Promise<Claim | undefined> };
 
 const UNCLAIMED: Control = { type: 'settled' };
-
-const CLAIMS: Derivation = {
-  id: 'claims',
-  needsBody: true,
-  compute: (object): Controller['derived'] => ({
-    selector: readSelector(fieldAt(object, ['spec', 'selector'])),
-    template: unlistedKeys(readBlock(object, POD_TEMPLATE.split('.'), () => true)),
-  }),
-};
 
 /** The direct controllers of a policy's targets. A kind is watched once a target names it. */
 export class Controllers {
@@ -79,7 +63,11 @@ export class Controllers {
   /** `block` is the target's own metadata. */
   of(target: Target, block: Block): Control {
     const owner = target.derived.controller;
-    if (!owner || !maySelect(owner, target) || !isObjectName(owner.name)) return UNCLAIMED;
+    if (!owner)
+      return target.derived.isOrphan
+        ? { type: 'settled', claim: orphanedClaim(target, block) }
+        : UNCLAIMED;
+    if (!maySelect(owner, target) || !isObjectName(owner.name)) return UNCLAIMED;
     const by = describeRef({ ...owner, namespace: undefined });
     const watch = this.#watchOf(owner);
     if (!watch) {
@@ -101,7 +89,7 @@ export class Controllers {
     if (found.type === 'present' && found.object.metadata.uid === owner.uid)
       return { type: 'settled', claim: knownClaim(target, by, found.object) };
     const id = `${kindId(owner)} ${key} ${owner.uid}`;
-    if (this.#gone.has(id)) return UNCLAIMED;
+    if (this.#gone.has(id)) return { type: 'settled', claim: orphanedClaim(target, block) };
     const confirm = async (): Promise<Claim | undefined> => {
       const live = await this.#context.client.find(watch.refFor(key));
       if (live?.metadata.uid === owner.uid) {
@@ -110,7 +98,7 @@ export class Controllers {
       }
       if (this.#gone.size >= MOST_REMEMBERED_AS_GONE) this.#gone.clear();
       this.#gone.add(id);
-      return undefined;
+      return orphanedClaim(target, block);
     };
     return { type: 'missing', confirm };
   }
@@ -156,6 +144,10 @@ export class Controllers {
 function knownClaim(target: Target, by: string, { derived }: Controller): Claim {
   const template = isPod(target) ? derived.template : NO_KEYS;
   return { type: 'known', by, selector: derived.selector, template };
+}
+
+function orphanedClaim(target: Target, block: Block): Claim | undefined {
+  return isPod(target) ? { type: 'orphaned', labels: unlistedKeys(block).labels } : undefined;
 }
 
 function unknownClaim(target: Target, by: string, cause: string): Claim {

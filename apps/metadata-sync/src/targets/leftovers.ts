@@ -1,5 +1,6 @@
 import { keyOf, KindNotFoundError, type PolicyContext } from '@trueup/core';
 import { ledgerIn } from '../keys/block.ts';
+import type { Ledger } from '../keys/ledger.ts';
 import type { Spec } from '../policy.ts';
 import type { PolicyRecord } from '../state/record.ts';
 import type { TargetKind } from './target-kind.ts';
@@ -81,8 +82,15 @@ export class Leftovers {
     if (metadata.deletionTimestamp !== undefined) return false;
     return derived.blocks.some(
       (block, index) =>
-        ledgerIn(block, this.#context.policy.name) &&
+        isToBePruned(ledgerIn(block, this.#context.policy.name)) &&
         kind.leftovers.some(({ path }) => path === kind.paths[index]?.text),
     );
   }
+}
+
+/** A copy that owns nothing stays on a ReplicaSet for as long as its Deployment has the original. */
+function isToBePruned(ledger: Ledger | undefined): boolean {
+  return (
+    ledger !== undefined && (!ledger.isCopy || ledger.labels.length + ledger.annotations.length > 0)
+  );
 }

@@ -1,14 +1,14 @@
-import { keyOf, type Client, type Selected } from '@trueup/core';
+import { compareVersions, keyOf, type Client, type Selected } from '@trueup/core';
 import type { Source } from '../keys/rules.ts';
 
 /**
- * A ledger may have been written by another replica, from a source newer than this cache's.
- * One live read of a source rules that out for good, since only the leader writes.
+ * A target may have been written by another replica, from a source newer than this cache's. One
+ * live read of a source shows how new that can have been, for good, since only the leader writes.
  */
 export class FreshSources {
   readonly #client: Client;
   readonly #sources: Selected<Source>;
-  readonly #reads = new Map<string, Promise<void>>();
+  readonly #reads = new Map<string, Promise<Source>>();
 
   constructor(client: Client, sources: Selected<Source>) {
     this.#client = client;
@@ -18,19 +18,32 @@ export class FreshSources {
     });
   }
 
-  /** Resolves once the cache has caught up with the server on this source. */
-  refresh(source: Source): Promise<void> {
+  /** False while the cache is being listed again or its watch fails, when any source may be old. */
+  get isWatching(): boolean {
+    return this.#sources.watch.state.type === 'synced';
+  }
+
+  /** Whether this copy of a source is no older than the server's was when first asked. */
+  async isFresh(source: Source): Promise<boolean> {
     const key = keyOf(source);
     const read = this.#reads.get(key) ?? this.#read(key);
     this.#reads.set(key, read);
-    return read;
+    const live = await read;
+    const order = compareVersions(source.metadata.resourceVersion, live.metadata.resourceVersion);
+    if (order !== undefined && order >= 0) return true;
+    if (source.derived.goal === live.derived.goal) return true;
+    // Versions that are not numbers cannot tell which copy is the old one.
+    if (order === undefined) this.#reads.delete(key);
+    return false;
   }
 
-  async #read(key: string): Promise<void> {
+  async #read(key: string): Promise<Source> {
     const { watch } = this.#sources;
     try {
       // A source that has gone is a 404, which is tried again like any outdated write.
-      watch.accept(await this.#client.get(watch.refFor(key), { metadataOnly: watch.metadataOnly }));
+      const live = await this.#client.get(watch.refFor(key), { metadataOnly: watch.metadataOnly });
+      watch.accept(live);
+      return watch.project(live);
     } catch (error) {
       this.#reads.delete(key);
       throw error;

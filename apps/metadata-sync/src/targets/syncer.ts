@@ -9,6 +9,7 @@ import {
 import { staysOwned } from '../keys/decide.ts';
 import { KEY_STEPS, PAST_TENSE, type KeyStep, type SyncMetrics } from '../metrics.ts';
 import type { Spec } from '../policy.ts';
+import type { FailedWrites } from '../state/failed-writes.ts';
 import type { PolicyRecord } from '../state/record.ts';
 import { LedgerRepairs } from '../state/repairs.ts';
 import type { Tally } from '../state/tally.ts';
@@ -18,8 +19,8 @@ import type { FreshSources } from './sources.ts';
 import type { Targets } from './targets.ts';
 import { Writer, type Delivery } from './writer.ts';
 
-/** A watch that settles queues every key, so this is only a backstop. */
-const WATCH_WAIT_MS = 5000;
+/** A watch that catches up queues the keys that wait for it, so this is only a backstop. */
+export const WAITING: Outcome = { type: 'waiting', afterMs: 5000 };
 /** After this many failures in a row, the cached target is no longer trusted to catch up. */
 const FAILURES_BEFORE_A_READ = 3;
 
@@ -29,6 +30,7 @@ export interface SyncerParts {
   readonly planner: Planner;
   readonly triggers: Triggers;
   readonly freshSources: FreshSources | undefined;
+  readonly failedWrites: FailedWrites;
   readonly record: PolicyRecord;
   readonly tally: Tally;
   readonly metrics: SyncMetrics;
@@ -40,34 +42,52 @@ export class Syncer {
   readonly #parts: SyncerParts;
   readonly #writer: Writer;
   readonly #repairs: LedgerRepairs;
+  /** Targets that this process has written. What they hold since is not another replica's work. */
+  readonly #written = new Set<string>();
 
   constructor(parts: SyncerParts) {
     this.#parts = parts;
-    this.#writer = new Writer(parts.context);
+    this.#writer = new Writer(parts.context, parts.failedWrites);
     this.#repairs = new LedgerRepairs(parts.context.clock);
   }
 
-  async sync(key: string, attempt: Attempt, isSourceFresh = false): Promise<Outcome> {
-    const { context, targets, planner, triggers, tally, freshSources } = this.#parts;
+  async sync(key: string, attempt: Attempt): Promise<Outcome> {
+    const { context, targets } = this.#parts;
     if (attempt.failures === FAILURES_BEFORE_A_READ) await targets.refresh(key, context.client);
     const subject = targets.find(key);
-    triggers.saw(key, subject?.target);
-    if (!subject) return this.#forget(key);
+    return subject ? this.#sync(subject, attempt) : this.#forget(key);
+  }
+
+  async #sync(subject: Subject, attempt: Attempt): Promise<Outcome> {
+    const { context, planner, triggers } = this.#parts;
     const plan = await planner.plan(subject);
-    if (plan.type === 'unready') return { type: 'waiting', afterMs: WATCH_WAIT_MS };
+    triggers.saw(subject.key, subject.target, plan);
+    if (plan.type === 'unready') return WAITING;
     if (context.dryRun) return this.#report(subject, plan, attempt);
-    const doubted = isSourceFresh || tally.isInSync(key) ? [] : plan.blocks.filter(undoesSomething);
-    if (doubted.length === 0) return this.#carryOut(subject, plan, attempt);
-    for (const { source } of doubted) if (source) await freshSources?.refresh(source);
-    return this.sync(key, attempt, true);
+    if (!this.#written.has(subject.key) && (await this.#restsOnOldSource(plan))) return WAITING;
+    return this.#carryOut(subject, plan, attempt);
+  }
+
+  async #restsOnOldSource({ blocks }: TargetPlan): Promise<boolean> {
+    const { freshSources } = this.#parts;
+    for (const block of blocks) {
+      if (!freshSources || !block.source || block.edits.length === 0) continue;
+      const isDoubted = undoesSomething(block) || !freshSources.isWatching;
+      if (isDoubted && !(await freshSources.isFresh(block.source))) return true;
+    }
+    return false;
   }
 
   #forget(key: string): Outcome {
-    const { triggers, tally, record, onRecordChange } = this.#parts;
+    const { targets, triggers, tally, failedWrites, record, onRecordChange } = this.#parts;
+    triggers.saw(key, undefined);
     triggers.takeChangeTime(key);
     tally.set(key, 'no target', []);
+    failedWrites.retain(key, () => []);
+    this.#written.delete(key);
     this.#repairs.recall(key, undefined);
-    if (record.forgetRollout(key)) onRecordChange();
+    for (const { text: path } of targets.kindOf(key)?.paths ?? [])
+      if (record.forgetRollout({ key, path })) onRecordChange();
     return { type: 'done' };
   }
 
@@ -83,12 +103,13 @@ export class Syncer {
   }
 
   async #carryOut(subject: Subject, plan: TargetPlan, attempt: Attempt): Promise<Outcome> {
-    const { context, triggers, metrics } = this.#parts;
+    const { context, triggers, metrics, failedWrites } = this.#parts;
     const { key, kind, target } = subject;
     const delivery = await this.#writer.deliver(kind.watch, target, plan.blocks);
     const { resourceVersion } = delivery.target.metadata;
     const changedAt = triggers.takeChangeTime(key);
     if (resourceVersion !== target.metadata.resourceVersion) {
+      this.#written.add(key);
       const { name } = context.policy;
       const keys = keysByStep(delivery.written);
       for (const step of KEY_STEPS) {
@@ -100,24 +121,29 @@ export class Syncer {
       this.#repairs.note(key, plan.problems, resourceVersion);
     }
     for (const block of plan.blocks)
-      if (block.outcome !== undefined) await this.#noteRollout(subject, block, delivery);
+      if (block.outcome !== undefined) await this.#noteRollout(block, delivery);
+    // The next plan holds the keys that failed, so it writes the others and puts the ledger right.
+    if (delivery.hasFailedKeys) {
+      const now = delivery.response ? kind.watch.project(delivery.response) : target;
+      return this.#sync({ key, kind, target: now }, attempt);
+    }
+    failedWrites.retain(
+      key,
+      (path) => plan.blocks.find(({ at }) => at.path === path)?.decisions ?? [],
+    );
     const blocked = [...delivery.blocked, ...this.#repairs.recall(key, resourceVersion)];
     return this.#conclude(key, plan, blocked, false);
   }
 
   /** A template that is found right is noted too, which covers a crash or a lost reply. */
-  async #noteRollout(
-    { key, target }: Subject,
-    block: PlannedBlock,
-    { written }: Delivery,
-  ): Promise<void> {
+  async #noteRollout(block: PlannedBlock, { written }: Delivery): Promise<void> {
     const { record, onRecordChange } = this.#parts;
     if (block.outcome === undefined || block.barrier) return;
     const stands =
       block.edits.length > 0
         ? written.some((one) => one.block === block && one.dropped.length < block.edits.length)
-        : record.knows(key) || block.decisions.some((one) => one.isOwned && staysOwned(one));
-    if (!stands || !record.noteRollout(key, target.metadata.uid, block.outcome)) return;
+        : record.knows(block.at) || block.decisions.some((one) => one.isOwned && staysOwned(one));
+    if (!stands || !record.noteRollout(block.at, block.outcome)) return;
     onRecordChange();
     // Saved within the reconcile, so that a shutdown waits for it.
     if (block.edits.length > 0) await record.save();
@@ -129,19 +155,18 @@ export class Syncer {
     const isOut = plan.blocks.length > 0 && (isDue || problems.length > 0);
     const settled = isLinked ? 'in sync' : 'no target';
     this.#parts.tally.set(key, isOut ? 'out of sync' : settled, problems);
-    if (blocked.length === 0) return { type: 'done', problems };
-    const afterMs = Math.min(...blocked.map(({ retryAfterMs }) => retryAfterMs));
-    return { type: 'requeue', afterMs, problems };
+    const waits = [
+      this.#parts.failedWrites.retryAfterMs(key) ?? [],
+      blocked.map((one) => one.retryAfterMs),
+    ].flat();
+    if (waits.length === 0) return { type: 'done', problems };
+    return { type: 'requeue', afterMs: Math.min(...waits), problems };
   }
 }
 
 /** Whether the block would lose a key or a value that a ledger says came from its source. */
-function undoesSomething({ edits, decisions, source }: PlannedBlock): boolean {
-  return (
-    source !== undefined &&
-    edits.length > 0 &&
-    decisions.some(({ step, isOwned }) => isOwned && (step === 'remove' || step === 'change'))
-  );
+function undoesSomething({ decisions }: PlannedBlock): boolean {
+  return decisions.some(({ step, isOwned }) => isOwned && (step === 'remove' || step === 'change'));
 }
 
 type KeysByStep = Partial<Record<(typeof PAST_TENSE)[KeyStep], string[]>>;

@@ -12,6 +12,8 @@ import type { KeyRules, Source } from '../keys/rules.ts';
 import type { BlockPath } from '../plan.ts';
 import { OWN_METADATA, type Spec, type TargetSpec } from '../policy.ts';
 import type { WrittenPath } from '../state/record-format.ts';
+import { toQueueKey } from './queue-key.ts';
+import { holdsPodLabels } from './templates.ts';
 import { fieldsReadBy, targetDerivation, type Target } from './view.ts';
 import { kindId } from './workloads.ts';
 
@@ -59,7 +61,8 @@ export class TargetKind {
     const specs = sources ? all.filter((one) => kindId(one) === this.id) : [];
     const paths = [...specs.flatMap((one) => one.paths), ...this.#leftovers.map((one) => one.path)];
     this.paths = [...new Set(paths)].map((text) => ({ text, steps: text.split('.') }));
-    const view = { fields: fieldsReadBy(specs), derive: targetDerivation(this.paths, rules) };
+    const derive = targetDerivation({ apiVersion, kind }, this.paths, rules);
+    const view = { fields: fieldsReadBy(specs), derive };
     this.entries = specs.flatMap((spec) => {
       const at = `spec.targets[${all.indexOf(spec)}]`;
       if (!sources) return [];
@@ -89,7 +92,14 @@ export class TargetKind {
   }
 
   queueKey(objectKey: string): string {
-    return `${this.id} ${objectKey}`;
+    return toQueueKey(this.id, objectKey);
+  }
+
+  /** Whether a path holds the labels of pods: in this target, or with none, in any of the kind. */
+  holdsPodLabels(target?: Target): boolean {
+    return this.paths.some(({ text }, index) =>
+      holdsPodLabels(this.watch.kind, text, target?.derived.blocks[index]?.isPodTemplate ?? false),
+    );
   }
 
   /** From the caches, one for each entry. */
@@ -127,12 +137,6 @@ export class TargetKind {
     if (!leftover) return unlinked;
     return { link: { type: 'unlinked', why: 'not listed' }, allowRollout: leftover.allowRollout };
   }
-}
-
-/** The kind's id and the object's key. */
-export function splitQueueKey(key: string): [kind: string, object: string] {
-  const space = key.indexOf(' ');
-  return [key.slice(0, space), key.slice(space + 1)];
 }
 
 function outside(children: Entry['children'], target: Target): Link | undefined {

@@ -1,15 +1,23 @@
 import { isSameKind, type Client, type KindRef, type ObjectRef } from '@trueup/core';
-import { NOTHING_WANTED, type Wanted } from '../keys/rules.ts';
+import type { Place, Route } from '../keys/origin.ts';
+import { NOTHING_WANTED, type KeyRules, type Wanted } from '../keys/rules.ts';
+import { OWN_METADATA } from '../policy.ts';
 import type { Subject } from './planner.ts';
-import { splitQueueKey, TargetKind, type TargetKindOptions } from './target-kind.ts';
+import { splitQueueKey } from './queue-key.ts';
+import { routeFrom } from './routes.ts';
+import { TargetKind, type Link, type TargetKindOptions } from './target-kind.ts';
 import { kindId } from './workloads.ts';
 
 /** A policy's targets of every kind, by queue key. */
 export class Targets {
   readonly #kinds = new Map<string, TargetKind>();
+  readonly #policy: string;
+  readonly #rules: KeyRules;
   readonly #prunes: boolean;
 
   constructor(options: TargetKindOptions) {
+    this.#policy = options.context.policy.name;
+    this.#rules = options.rules;
     this.#prunes = options.context.policy.spec.prune;
     const listed = options.sources ? options.context.policy.spec.targets : [];
     for (const kind of [...listed, ...options.leftovers]) {
@@ -58,12 +66,24 @@ export class Targets {
 
   /** Undefined where the policy stands by what is there: it does not know, or does not prune. */
   wantedAt(key: string, pathText: string): Wanted | undefined {
+    const link = this.#linkAt(key, pathText);
+    if (link?.type === 'linked') return link.object.derived;
+    return link?.type === 'unlinked' && this.#prunes ? NOTHING_WANTED : undefined;
+  }
+
+  /** Undefined if the policy brings nothing to this place. */
+  routeTo(place: Place): Route | undefined {
+    const link = this.#linkAt(place.object, OWN_METADATA);
+    return link?.type === 'linked'
+      ? routeFrom(this.#policy, this.#rules, link.object, place)
+      : undefined;
+  }
+
+  #linkAt(key: string, pathText: string): Link | undefined {
     const subject = this.find(key);
     const path = subject?.kind.paths.find(({ text }) => text === pathText);
     if (!subject || !path) return undefined;
     const { kind, target } = subject;
-    const link = kind.assign(target, path, kind.linksOf(target))?.link;
-    if (link?.type === 'linked') return link.object.derived;
-    return link?.type === 'unlinked' && this.#prunes ? NOTHING_WANTED : undefined;
+    return kind.assign(target, path, kind.linksOf(target))?.link;
   }
 }

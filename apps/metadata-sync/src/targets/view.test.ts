@@ -4,6 +4,7 @@ import { targetDerivation } from './view.ts';
 
 test('targets that differ in their labels or their controller share what is left', () => {
   const derivation = targetDerivation(
+    { apiVersion: 'v1', kind: 'Pod' },
     [{ text: 'metadata', steps: ['metadata'] }],
     new KeyRules({}),
   );

@@ -4,14 +4,17 @@ import {
   selectorKeys,
   type Derivation,
   type FieldPath,
+  type KindRef,
   type KubeObject,
   type OwnerReference,
 } from '@trueup/core';
 import { readBlock, type Block } from '../keys/block.ts';
+import { hasCopiedAnnotations, readCopiedMetadata } from '../keys/copies.ts';
 import { isLedgerKey, readLedgers, type Ledger } from '../keys/ledger.ts';
 import type { KeyRules } from '../keys/rules.ts';
 import type { BlockPath } from '../plan.ts';
 import { OWN_METADATA, type TargetSpec } from '../policy.ts';
+import { isPod, wasBornControlled } from './workloads.ts';
 
 const MOST_SHARED = 512;
 const LONGEST_SHARED = 4096;
@@ -20,6 +23,8 @@ interface Derived {
   /** One for each path of the kind, in their order. */
   readonly blocks: readonly Block[];
   readonly controller: OwnerReference | undefined;
+  /** A pod that was born under a controller and has none now. */
+  readonly isOrphan: boolean;
 }
 
 /** A cached target. */
@@ -27,20 +32,30 @@ export interface Target extends KubeObject {
   readonly derived: Derived;
 }
 
-export function targetDerivation(paths: readonly BlockPath[], rules: KeyRules): Derivation {
+export function targetDerivation(
+  kind: KindRef,
+  paths: readonly BlockPath[],
+  rules: KeyRules,
+): Derivation {
   const keeps = (key: string): boolean => rules.mayWrite({ section: 'annotations', key });
   // Each part has its own pool, so that targets that differ in one still share the others.
   const toLedgers = sharingLedgerReader();
   const shareBlocks = valuePool<Derived['blocks']>();
   const shareOwner = valuePool<OwnerReference>();
+  const [hasCopies, holdsPods] = [hasCopiedAnnotations(kind), isPod(kind)];
+  const read = (object: KubeObject, { text, steps }: BlockPath): Block =>
+    hasCopies && text === OWN_METADATA
+      ? readCopiedMetadata(kind, object, keeps)
+      : readBlock(object, steps, keeps, toLedgers);
   return {
     id: `blocks ${paths.map(({ text }) => text).join()} ${rules.annotationsId}`,
     needsBody: paths.some(({ text }) => text !== OWN_METADATA),
     compute(object): Derived {
       const owner = object.metadata.ownerReferences?.find(({ controller }) => controller);
       return {
-        blocks: shareBlocks(paths.map(({ steps }) => readBlock(object, steps, keeps, toLedgers))),
+        blocks: shareBlocks(paths.map((path) => read(object, path))),
         controller: owner && shareOwner(owner),
+        isOrphan: holdsPods && !owner && wasBornControlled(object),
       };
     },
   };

@@ -1,5 +1,5 @@
 // What is known of Kubernetes' own workload kinds.
-import { groupOf, isSameKind, type KindRef } from '@trueup/core';
+import { entryOf, fieldAt, groupOf, isSameKind, type KindRef, type KubeObject } from '@trueup/core';
 
 export const POD_TEMPLATE = 'spec.template.metadata';
 
@@ -7,16 +7,22 @@ const POD: KindRef = { apiVersion: 'v1', kind: 'Pod' };
 const REPLICATION_CONTROLLER: KindRef = { apiVersion: 'v1', kind: 'ReplicationController' };
 const JOB: KindRef = { apiVersion: 'batch/v1', kind: 'Job' };
 const inApps = (kind: string): KindRef => ({ apiVersion: 'apps/v1', kind });
-const DEPLOYMENT = inApps('Deployment');
-const REPLICA_SET = inApps('ReplicaSet');
+export const DEPLOYMENT = inApps('Deployment');
+export const REPLICA_SET = inApps('ReplicaSet');
 const STATEFUL_SET = inApps('StatefulSet');
 const DAEMON_SET = inApps('DaemonSet');
 
-const ROLLING = [DEPLOYMENT, STATEFUL_SET, DAEMON_SET];
-/** A Job's template cannot change, and a Deployment knows its ReplicaSets by theirs. */
-const FROZEN = [JOB, REPLICA_SET];
-const WORKLOADS = [...ROLLING, ...FROZEN, REPLICATION_CONTROLLER];
+export const WORKLOADS = [
+  DEPLOYMENT,
+  STATEFUL_SET,
+  DAEMON_SET,
+  JOB,
+  REPLICA_SET,
+  REPLICATION_CONTROLLER,
+];
 const WORKLOAD_GROUPS = ['', 'apps', 'batch'];
+
+const CONTROLLER_LABELS = ['pod-template-hash', 'controller-revision-hash', 'controller-uid'];
 
 /** The kinds that workloads find by label, each with the workloads that do. */
 const SELECTED_BY: readonly (readonly [KindRef, readonly KindRef[]])[] = [
@@ -29,11 +35,12 @@ export function isPod(kind: KindRef): boolean {
   return isSameKind(kind, POD);
 }
 
-/** What writing a block does beyond changing it. */
-export function templateEffect(kind: KindRef, path: string): 'none' | 'rolls' | 'frozen' {
-  if (path !== POD_TEMPLATE) return 'none';
-  if (isAmong(ROLLING, kind)) return 'rolls';
-  return isAmong(FROZEN, kind) ? 'frozen' : 'none';
+/** Whether a pod shows that a controller made it, even once its ownerReferences are gone. */
+export function wasBornControlled({ metadata }: KubeObject): boolean {
+  return (
+    fieldAt(metadata, ['generateName']) !== undefined ||
+    CONTROLLER_LABELS.some((key) => entryOf(metadata.labels, key) !== undefined)
+  );
 }
 
 /** The built-in kinds that control objects of a kind by selector. */

@@ -1,34 +1,51 @@
 import {
+  fieldAt,
   isRefusal,
+  isStale,
   keyPatch,
   pendingEdits,
   refOf,
   type ApiError,
   type Blocked,
   type Intent,
+  type KubeObject,
   type MergePatch,
   type PolicyContext,
   type Watch,
 } from '@trueup/core';
+import type { Obstacle } from '../keys/claims.ts';
 import { digest } from '../keys/digest.ts';
+import { describeKey, type Key } from '../keys/section.ts';
 import type { Edit } from '../plan.ts';
+import { NOT_PERSISTED, type FailedWrites } from '../state/failed-writes.ts';
 import type { PlannedBlock } from './planner.ts';
+import { refusedAmong } from './refusals.ts';
 import type { Target } from './view.ts';
 
 const PRUNED = 'pruned';
+const DROPPED =
+  'the API server accepted the write but did not keep it; a schema or an admission rule drops it';
 
 /** What became of a plan. */
 export interface Delivery {
-  /** The target as it now is. */
+  /** The target as it was planned on, with the version that it now has. */
   target: Target;
+  /** The server's answer to the last write that it accepted. */
+  response?: KubeObject;
+  /** The server refused or dropped a key, so the rest of its block is to be planned again. */
+  hasFailedKeys: boolean;
   /** The blocks that the server accepted, each with the edits that it did not keep. */
   readonly written: { readonly block: PlannedBlock; readonly dropped: readonly Edit[] }[];
   readonly blocked: Blocked[];
 }
 
+/** How the problem of a failed write starts, after its path. With no key, it is about the whole block. */
+export function failurePrefix(key?: Key): string {
+  return `the ${key ? describeKey(key) : 'block'} cannot be written: `;
+}
+
 /** The one merge patch that makes all edits. */
-export function patchFor(blocks: readonly PlannedBlock[]): MergePatch {
-  const edits = blocks.flatMap((block) => block.edits);
+export function patchFor(edits: readonly Edit[]): MergePatch {
   // The cache does not keep objects in their own shape, so what is there is rebuilt from the edits.
   const before = keyPatch(
     undefined,
@@ -37,11 +54,16 @@ export function patchFor(blocks: readonly PlannedBlock[]): MergePatch {
   return keyPatch(before, edits) ?? {};
 }
 
-/** Writes a target's blocks, and keeps each block's fights and refusals apart from the others'. */
+/** Writes a target's blocks, and keeps each block's fights and each key's failures apart from the others'. */
 export class Writer {
   readonly #context: Pick<PolicyContext<unknown>, 'client' | 'writes'>;
+  readonly #failedWrites: FailedWrites;
 
-  constructor(context: Pick<PolicyContext<unknown>, 'client' | 'writes'>) {
+  constructor(
+    context: Pick<PolicyContext<unknown>, 'client' | 'writes'>,
+    failedWrites: FailedWrites,
+  ) {
+    this.#failedWrites = failedWrites;
     this.#context = context;
   }
 
@@ -51,7 +73,7 @@ export class Writer {
     blocks: readonly PlannedBlock[],
   ): Promise<Delivery> {
     const { writes } = this.#context;
-    const delivery: Delivery = { target, written: [], blocked: [] };
+    const delivery: Delivery = { target, hasFailedKeys: false, written: [], blocked: [] };
     const due: PlannedBlock[] = [];
     for (const block of blocks) {
       const hasEdits = block.edits.length > 0;
@@ -67,43 +89,117 @@ export class Writer {
   }
 
   async #send(watch: Watch<Target>, blocks: PlannedBlock[], delivery: Delivery): Promise<void> {
-    const { client, writes } = this.#context;
-    const { target } = delivery;
+    const edits = blocks.flatMap((block) => block.edits);
+    let response: KubeObject;
     try {
-      // Ownership was judged on this version, so the patch must not land on another.
-      const response = await client.patch(refOf(target), patchFor(blocks), {
-        resourceVersion: target.metadata.resourceVersion,
-        metadataOnly: watch.metadataOnly,
-      });
-      watch.accept(response);
-      const { resourceVersion } = response.metadata;
-      delivery.target = { ...target, metadata: { ...target.metadata, resourceVersion } };
-      for (const block of blocks)
-        this.#record(block, pendingEdits(response, block.edits), delivery);
+      response = await this.#patch(watch, delivery.target, edits);
     } catch (error) {
-      if (!isRefusal(error)) throw error;
-      for (const block of blocks) {
-        // A refusal need not say which block it is about, so each is tried alone.
-        if (blocks.length > 1) await this.#send(watch, [block], delivery);
-        else {
-          const intent = refusalIntent(target, block, block.edits);
-          const message = `${block.path.text}: ${error.message}`;
-          delivery.blocked.push(writes.block(intent, reasonFor(error), message));
-        }
+      if (!isRefusal(error)) {
+        if (!isStale(error)) for (const block of blocks) this.#noteUnanswered(block);
+        throw error;
       }
+      // A refusal need not say which block it is about, so each is tried alone.
+      for (const block of blocks)
+        await (blocks.length > 1
+          ? this.#send(watch, [block], delivery)
+          : this.#noteRefused(watch, block, error, delivery));
+      return;
     }
+    watch.accept(response);
+    delivery.response = response;
+    const { resourceVersion } = response.metadata;
+    delivery.target = {
+      ...delivery.target,
+      metadata: { ...delivery.target.metadata, resourceVersion },
+    };
+    for (const block of blocks) this.#noteAccepted(block, response, delivery);
   }
 
-  #record(block: PlannedBlock, dropped: readonly Edit[], delivery: Delivery): void {
-    const { writes } = this.#context;
-    const { target, written, blocked } = delivery;
-    written.push({ block, dropped });
-    if (dropped.length > 0)
-      blocked.push(writes.dropped(refusalIntent(target, block, dropped), block.path.text));
-    if (dropped.length === block.edits.length) return;
-    const result = writes.wrote(fightIntent(target, block));
-    if (result.type === 'written' && result.contested) blocked.push(result.contested);
+  /** Ownership was judged on this version, so the patch must not land on another. */
+  #patch(
+    watch: Watch<Target>,
+    target: Target,
+    edits: readonly Edit[],
+    dryRun = false,
+  ): Promise<KubeObject> {
+    return this.#context.client.patch(refOf(target), patchFor(edits), {
+      resourceVersion: target.metadata.resourceVersion,
+      metadataOnly: watch.metadataOnly,
+      dryRun,
+    });
   }
+
+  /** The patch may have landed with its removals dropped, which would take them out of the ledger. */
+  #noteUnanswered({ at, decisions }: PlannedBlock): void {
+    for (const decision of decisions)
+      if (decision.step === 'remove') this.#failedWrites.note(at, decision, undefined);
+  }
+
+  async #noteRefused(
+    watch: Watch<Target>,
+    block: PlannedBlock,
+    refusal: ApiError,
+    delivery: Delivery,
+  ): Promise<void> {
+    const { target } = delivery;
+    const records = block.edits.filter(({ decision }) => !decision);
+    const tryOut = (edits: readonly Edit[]): Promise<ApiError | undefined> =>
+      this.#patch(watch, target, [...edits, ...records], true).then(
+        () => undefined,
+        (error: unknown) => (isRefusal(error) ? error : Promise.reject(error)),
+      );
+    const refused = await refusedAmong(
+      block.edits.filter(({ decision }) => decision),
+      refusal,
+      tryOut,
+    );
+    for (const [{ decision }, error] of refused) {
+      if (!decision) continue;
+      this.#failedWrites.note(
+        block.at,
+        decision,
+        obstacleTo(decision, reasonFor(error), error.message),
+      );
+      delivery.hasFailedKeys = true;
+    }
+    if (refused.size === 0)
+      this.#block(block, block.edits, reasonFor(refusal), refusal.message, delivery);
+  }
+
+  #noteAccepted(block: PlannedBlock, response: KubeObject, delivery: Delivery): void {
+    const dropped = pendingEdits(response, block.edits);
+    delivery.written.push({ block, dropped });
+    for (const { map, key, decision } of dropped) {
+      if (!decision) continue;
+      const left = fieldAt(response, [...map, key]);
+      const after = { ...decision, current: typeof left === 'string' ? left : undefined };
+      // A key that admission gave a value of its own is still one that this policy put there.
+      after.isOwned ||= after.current !== decision.current;
+      this.#failedWrites.note(block.at, after, obstacleTo(decision, NOT_PERSISTED, DROPPED));
+      delivery.hasFailedKeys = true;
+    }
+    if (dropped.length > 0 && dropped.every(({ decision }) => !decision))
+      this.#block(block, dropped, NOT_PERSISTED, DROPPED, delivery);
+    if (dropped.length === block.edits.length) return;
+    const result = this.#context.writes.wrote(fightIntent(delivery.target, block));
+    if (result.type === 'written' && result.contested) delivery.blocked.push(result.contested);
+  }
+
+  #block(
+    block: PlannedBlock,
+    edits: readonly Edit[],
+    reason: string,
+    cause: string,
+    delivery: Delivery,
+  ): void {
+    const intent = refusalIntent(delivery.target, block, edits);
+    const message = `${block.path.text}: ${failurePrefix()}${cause}`;
+    delivery.blocked.push(this.#context.writes.block(intent, reason, message));
+  }
+}
+
+function obstacleTo(key: Key, reason: string, cause: string): Obstacle {
+  return { reason, message: failurePrefix(key) + cause };
 }
 
 /** Having to write twice for what one source gives is a fight, whatever became of the ledger. */

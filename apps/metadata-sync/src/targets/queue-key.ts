@@ -1,0 +1,10 @@
+// A target's queue key is its kind's id and its own key, and is the same in every policy.
+
+export function toQueueKey(kind: string, objectKey: string): string {
+  return `${kind} ${objectKey}`;
+}
+
+export function splitQueueKey(key: string): [kind: string, object: string] {
+  const space = key.indexOf(' ');
+  return [key.slice(0, space), key.slice(space + 1)];
+}

@@ -1,0 +1,161 @@
+import {
+  compareText,
+  describeRef,
+  describeState,
+  isSameContent,
+  KindNotFoundError,
+  Listeners,
+  missingRight,
+  refOf,
+  type Informers,
+  type KeyIndex,
+  type LabelSelector,
+  type Watch,
+} from '@trueup/core';
+import { allowsValue, type Obstacle } from '../keys/claims.ts';
+import { SELECTORS_UNKNOWN, type PodSelector, type PodSelectors } from '../keys/membership.ts';
+import { CLAIMS, SELECTING_KINDS, type Selecting } from './selecting.ts';
+
+/** Stands for a namespace where a selector reaches beyond its own. No namespace has this name. */
+export const ANY_NAMESPACE = '*';
+const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name';
+
+interface Indexed {
+  readonly watch: Watch<Selecting>;
+  readonly isWorkload: boolean;
+  /** From a namespace and a label, with its value if the selector wants just one, to object keys. */
+  readonly byTerm: Pick<KeyIndex, 'get'>;
+}
+
+/**
+ * The workloads, Services, PodDisruptionBudgets and NetworkPolicies that select pods, for one policy.
+ * The policy's readiness does not depend on these watches, since an installation may lack the rights.
+ */
+export class Selectors {
+  /** Hears the namespace in which a selector has changed. */
+  readonly changes = new Listeners<[namespace: string]>();
+  /** Hears when a watch starts, syncs, fails or heals. */
+  readonly stateChanges = new Listeners();
+  readonly #informers: Informers;
+  readonly #signal: AbortSignal;
+  #kinds: readonly Indexed[] = [];
+
+  constructor(informers: Informers, signal: AbortSignal) {
+    this.#informers = informers;
+    this.#signal = signal;
+  }
+
+  get isStarted(): boolean {
+    return this.#kinds.length > 0;
+  }
+
+  /** Whether some watch has yet to sync or fail, or to prove its cache after a break. */
+  get isSyncing(): boolean {
+    return this.#kinds.some(
+      ({ watch: { state, isTrusted } }) =>
+        state.type === 'syncing' || (state.type === 'synced' && !isTrusted),
+    );
+  }
+
+  start(): void {
+    if (this.isStarted) return;
+    this.#kinds = SELECTING_KINDS.map((view) => {
+      const watch = this.#informers.watch<Selecting>(view, this.#signal);
+      const byTerm = watch.index(termsOf);
+      watch.onState(() => this.stateChanges.emit());
+      watch.onTrusted(() => this.stateChanges.emit());
+      watch.onChange((_key, before, after) => this.#tell(before, after));
+      return { watch, byTerm, isWorkload: view.derive === CLAIMS };
+    });
+    this.stateChanges.emit();
+  }
+
+  settled(): Promise<unknown> {
+    return Promise.all(this.#kinds.map(({ watch }) => watch.settled()));
+  }
+
+  in(namespace: string): PodSelectors {
+    const down = this.#kinds.find(
+      ({ watch }) => watch.state.type === 'failing' && !isOutOfReach(watch),
+    );
+    return {
+      outage: down && `cannot watch ${down.watch.kind.kind}: ${describeState(down.watch.state)}`,
+      reading: (key, from, to) => this.#reading(namespace, key, [from, to]),
+    };
+  }
+
+  /** Set if the installation cannot read some kind. The policy then goes on without it. */
+  get obstacle(): Obstacle | undefined {
+    const kinds = this.#kinds
+      .filter(({ watch }) => isOutOfReach(watch))
+      .map(({ watch }) => watch.kind.kind);
+    if (kinds.length === 0) return undefined;
+    const message = `pod labels are written without a look at the selectors of ${kinds.join(', ')}, which cannot be read; the rbac command prints the roles that this policy needs`;
+    return { reason: SELECTORS_UNKNOWN, message };
+  }
+
+  #reading(namespace: string, key: string, values: readonly (string | undefined)[]): PodSelector[] {
+    const labels = [
+      key,
+      ...values.flatMap((value) => (value === undefined ? [] : `${key}=${value}`)),
+    ];
+    const terms = labels.flatMap((label) => [`${namespace} ${label}`, `${ANY_NAMESPACE} ${label}`]);
+    const found: PodSelector[] = [];
+    for (const { watch, byTerm, isWorkload } of this.#kinds) {
+      if (watch.size === 0) continue;
+      const keys = new Set(terms.flatMap((term) => [...byTerm.get(term)]));
+      for (const objectKey of [...keys].toSorted(compareText)) {
+        const object = watch.get(objectKey);
+        if (object) found.push(...selectorsOf(object, namespace, isWorkload));
+      }
+    }
+    return found;
+  }
+
+  #tell(before: Selecting | undefined, after: Selecting | undefined): void {
+    if (isSameContent(before, after)) return;
+    const reaches = [before, after].flatMap((object) => (object ? reachesOf(object) : []));
+    for (const namespace of new Set(reaches.map(([where]) => where))) this.changes.emit(namespace);
+  }
+}
+
+/** Whether it fails in a way that lasts until someone changes the installation. */
+function isOutOfReach({ state }: Watch<Selecting>): boolean {
+  if (state.type !== 'failing') return false;
+  return state.error instanceof KindNotFoundError || missingRight(state.error) !== undefined;
+}
+
+/** Each selector of an object, with the namespace that it picks pods in. */
+function reachesOf({ metadata, derived }: Selecting): (readonly [string, LabelSelector])[] {
+  const { namespace = '' } = metadata;
+  const peers = (derived.peers ?? []).map(
+    ({ podSelector, namespaceSelector }) =>
+      [namespaceSelector ? ANY_NAMESPACE : namespace, podSelector] as const,
+  );
+  return derived.selector ? [[namespace, derived.selector], ...peers] : peers;
+}
+
+function termsOf(object: Selecting): string[] {
+  return reachesOf(object).flatMap(([namespace, { matchLabels = {}, matchExpressions = [] }]) => [
+    ...Object.entries(matchLabels).map(([key, value]) => `${namespace} ${key}=${value}`),
+    ...matchExpressions.map(({ key }) => `${namespace} ${key}`),
+  ]);
+}
+
+/** Namespaces are not read, so a peer is taken to reach any that it does not rule out by name. */
+function selectorsOf(object: Selecting, namespace: string, isWorkload: boolean): PodSelector[] {
+  const by = describeRef(refOf(object));
+  const { selector, peers = [] } = object.derived;
+  const isHere = object.metadata.namespace === namespace;
+  const reaching = peers.filter(({ namespaceSelector }) =>
+    namespaceSelector ? allowsValue(namespaceSelector, NAMESPACE_NAME_LABEL, namespace) : isHere,
+  );
+  return [
+    ...(selector && isHere ? [{ by, isWorkload, selector }] : []),
+    ...reaching.map(({ podSelector }) => ({
+      by: `a rule of ${by}`,
+      isWorkload,
+      selector: podSelector,
+    })),
+  ];
+}
