@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { ask } from './apps.ts';
-import { chartPath } from './paths.ts';
+import { chartPath, ROOT } from './paths.ts';
 
 interface Rule {
   readonly apiGroups: readonly string[];
@@ -22,7 +22,7 @@ type Rights = Record<string, readonly Rule[]>;
 
 interface ChartRights {
   readonly base: Rights;
-  /** Only for an app whose kinds do not depend on its policies. It includes the base. */
+  /** What policies need on kinds that do not depend on them, if there are any. It includes the base. */
   readonly anyPolicy: Rights | undefined;
   readonly cleanup: Rights;
 }
@@ -30,6 +30,9 @@ interface ChartRights {
 const SCOPES = ['--system-namespace=system', '--namespaces=watched'];
 /** The name of a chart's file of sample policies, and a part of each one's name. */
 const ANY_POLICY = 'any-policy';
+
+/** A policy that labels pods, and so reads every kind that selects them. */
+const LABELS_PODS = join(ROOT, 'deploy/examples/metadata-sync-cost-labels.yaml');
 
 /** The most that `cleanup` does, by API group. It never gets a right that the app cannot have. */
 const CLEANUP_VERBS = new Map([
@@ -41,10 +44,19 @@ const CLEANUP_VERBS = new Map([
 export async function rightsOf(app: string): Promise<ChartRights> {
   const samples = join(chartPath(app), `${ANY_POLICY}.yaml`);
   const base = await printedRights(app, '--base');
-  const anyPolicy = existsSync(samples) ? await printedRights(app, '-f', samples) : undefined;
+  let anyPolicy = existsSync(samples) ? await printedRights(app, '-f', samples) : undefined;
+  if (app === 'metadata-sync') anyPolicy = { ...base, watched: await selectorReads(app) };
   const { cluster, system } = anyPolicy ?? base;
   const leases = system?.filter(({ resources }) => resources.includes('leases'));
   return { base, anyPolicy, cleanup: { cluster: forCleanup(cluster), system: forCleanup(leases) } };
+}
+
+/** With these in the chart, an upgrade protects pods even if the policies' roles are not printed again. */
+async function selectorReads(app: string): Promise<Rule[]> {
+  const { watched = [] } = await printedRights(app, '-f', LABELS_PODS);
+  return watched
+    .filter(({ verbs }) => verbs.includes('watch') && !verbs.includes('patch'))
+    .map((rule) => ({ ...rule, verbs: ['list', 'watch'] }));
 }
 
 async function printedRights(app: string, ...args: string[]): Promise<Rights> {
