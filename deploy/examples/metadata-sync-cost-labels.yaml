@@ -1,4 +1,5 @@
-# Each Namespace's cost labels reach its pods and claims, over any value that those bring.
+# Each Namespace's cost labels reach its pods and claims, and replace values that were set by hand.
+# A value from a pod's template stays, and the policy reports it as TemplateKey: correct it there.
 # Deleting the policy takes the labels away again.
 apiVersion: trueup.dev/v1alpha1
 kind: MetadataSync
