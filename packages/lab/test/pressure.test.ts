@@ -130,6 +130,15 @@ test('a webhook that is down for 1,000 targets costs few retries, and holds up n
 });
 
 describe("while nobody reads the log's pipe", () => {
+  /** Each write's line names all of these. */
+  const KEYS = Array.from({ length: 100 }, (_, id) => `${'long.'.repeat(45)}example/key-${id}`);
+  let wordy;
+  beforeAll(async () => {
+    wordy = await family(cluster, 'wordy', 60);
+    wordy.policy.spec.labels.include.push('long.*');
+  });
+  afterAll(() => api.request('DELETE', `/api/v1/namespaces/${wordy.namespace}/configmaps`));
+
   /** A leader that has logged more than its pipe and its buffer hold. */
   async function startUnread(name, nodeArgs: string[] = []) {
     const pipe = join(cluster.scratch.path, name);
@@ -144,15 +153,10 @@ describe("while nobody reads the log's pipe", () => {
       closeSync(unread);
       await api.delete(LEASE);
     });
-    // Each write's line names all of these keys.
-    const keys = Array.from({ length: 100 }, (_, id) => `${'long.'.repeat(45)}example/key-${id}`);
-    const wordy = await family(cluster, name, 100);
-    await api.patch(wordy.source, {
-      metadata: { labels: Object.fromEntries(keys.map((key) => [key, 'a'])) },
-    });
-    wordy.policy.spec.labels.include.push('long.*');
-    await apply(wordy);
-    await wordy.untilSynced('a');
+    const labels = Object.fromEntries(KEYS.map((key) => [key, name]));
+    await api.patch(wordy.source, { metadata: { labels } });
+    await waitForReady(cluster, await apply(wordy));
+    expect((await api.get(wordy.target(59))).metadata.labels).toMatchObject(labels);
     const metrics = new Metrics(await (await fetch(`http://${address}/metrics`)).text());
     expect(metrics.value('trueup_log_lines_dropped_total')).toBeGreaterThan(0);
     return { app, pipe };
