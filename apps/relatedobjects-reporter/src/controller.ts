@@ -65,8 +65,7 @@ export class ReporterController implements PolicyController {
   }
 
   async reconcile(key: string, attempt: Attempt): Promise<Outcome> {
-    // A retry has waited already. Waiting for a busy parent again would put off `Failing`.
-    const afterMs = attempt.failures > 0 ? 0 : this.#bursts.waitMs(key);
+    const afterMs = this.#bursts.waitMs(key);
     if (afterMs > 0) return { type: 'waiting', afterMs };
     const memberChanges = this.#bursts.close(key);
     const situation = await this.#survey.look(key);

@@ -53,7 +53,7 @@ test('a lost version in a report or a list freezes no entry, and accuses no true
     for (let step = 0; step < STATUS_WRITES; step++)
       one.present = await api.patchStatus(widget, { step });
   }
-  await start();
+  await using _app = await start();
   for (const { s, mode, control, present } of all) {
     const members = [control, present];
     await s.expectMembers(members);
@@ -61,4 +61,26 @@ test('a lost version in a report or a list freezes no entry, and accuses no true
     if (mode === 'Audit') await s.expectFindings(['Missing ConfigMap control']);
     else await s.expectList(members.map(entryOf));
   }
+});
+
+test('a running app takes back the versions that a restore has lost', async () => {
+  await using _app = await start();
+  const [written, audited] = [
+    await scenario('restored-write', { parentStatus: { mode: 'Write' } }),
+    await scenario('restored-audit', { parentStatus: {} }),
+  ];
+  const widgets = [await written.addWidget('w'), await audited.addWidget('w')];
+  await audited.setList([entryOf(widgets[1])]);
+  await Promise.all([written.start(), audited.start()]);
+  const snapshot = cluster.snapshot();
+  const lost = await Promise.all(widgets.map((one) => api.patch(one, { spec: { size: 2 } })));
+  await Promise.all([written.expectList([entryOf(lost[0])]), audited.expectMembers([lost[1]])]);
+  const revision = await cluster.revision();
+  await cluster.restore(snapshot);
+  await cluster.advanceRevision(revision);
+  for (const widget of widgets) await api.patchStatus(widget, { phase: 'Restored' });
+  const controls = [await written.addConfigMap('control'), await audited.addConfigMap('control')];
+  await written.expectList([controls[0], widgets[0]].map(entryOf));
+  await audited.expectMembers([controls[1], widgets[1]]);
+  await audited.expectFindings(['Missing ConfigMap control']);
 });
