@@ -9,9 +9,12 @@ import { named } from '../src/faults/schedule.ts';
 import { describeFailure, hasFailed } from '../src/faults/summary.ts';
 
 const SEED = process.env.TRUEUP_TEST_FAULT_SEED ?? '1';
-/** One case for each app keeps the runs without faults short. */
-const SAMPLED = ['sync-templates', 'guard-webhook', 'gc-remote', 'report-write'];
-/** Some of each kind. */
+/** A plain case for each app, and those with neighbours. */
+const SAMPLED = [
+  ['sync-templates', 'guard-webhook', 'gc-remote', 'report-write'],
+  ['sync-neighbours', 'guard-webhook-stamper', 'gc-namespaces'],
+].flat();
+/** Some of each kind but a restore of etcd, which needs the cluster to itself for most of a minute. */
 const FAULTS = [
   ['crash-before', 'crash-after', 'down'],
   ['lost-reply', 'late-write'],
@@ -20,6 +23,7 @@ const FAULTS = [
   ['rotated-token', 'write-429', 'kind-403'],
   ['apiserver-restart', 'broken-group'],
   ['sigterm', 'sigstop'],
+  ['idle-cut', 'squeezed'],
 ].flat();
 
 test('the apps survive a seeded sample of the faults', { timeout: 600_000 }, async () => {

@@ -3,6 +3,9 @@ import { inParallel, installApp, startCluster } from '@trueup/testkit';
 import type { Cluster } from '@trueup/testkit';
 import type { Bundles } from './bundles.ts';
 import type { Case } from './cases/case.ts';
+import { startWebhooks } from './cases/webhooks.ts';
+import type { Webhooks } from './cases/webhooks.ts';
+import type { Aim, SharedEvent } from './catalog/mishap.ts';
 import { Lane, laneName, laneUsers, layLane } from './lane/lane.ts';
 import { Rendezvous } from './lane/rendezvous.ts';
 import { Throttle } from './lane/throttle.ts';
@@ -22,12 +25,13 @@ export interface CampaignOptions {
   onOutcome?: (outcome: Outcome) => void;
 }
 
-const eventOf = ({ blows }: Schedule) => blows.find(({ mishap }) => mishap.event)?.mishap.event;
+const eventsOf = ({ blows }: Schedule) => blows.find(({ mishap }) => mishap.events)?.mishap.events;
 const secondsOf = ({ blows }: Schedule): number => blows[0]?.mishap.seconds ?? 0;
 
 export class Campaign implements AsyncDisposable {
   readonly references = new Map<Case, Checkpoint[]>();
   readonly #cluster: Cluster;
+  readonly #webhooks: Webhooks;
   readonly #options: CampaignOptions;
   readonly #names: readonly string[];
   readonly #throttle: Throttle;
@@ -35,8 +39,14 @@ export class Campaign implements AsyncDisposable {
   readonly #lanes = new Map<string, Lane>();
   readonly #starts: Promise<unknown>[] = Array.from({ length: STARTS_AT_ONCE }, async () => {});
 
-  private constructor(cluster: Cluster, names: readonly string[], options: CampaignOptions) {
+  private constructor(
+    cluster: Cluster,
+    webhooks: Webhooks,
+    names: readonly string[],
+    options: CampaignOptions,
+  ) {
     this.#cluster = cluster;
+    this.#webhooks = webhooks;
     this.#names = names;
     this.#options = options;
     this.#throttle = new Throttle(() => cluster.api.request('GET', '/api/v1/namespaces/default'));
@@ -51,7 +61,7 @@ export class Campaign implements AsyncDisposable {
       mutatingAdmissionPolicy: true,
       users: names.flatMap(laneUsers),
     });
-    const campaign = new Campaign(cluster, names, options);
+    const campaign = new Campaign(cluster, await startWebhooks(cluster), names, options);
     try {
       const apps = new Set(cases.map(({ app }) => app));
       await inParallel(apps, (app) => installApp(app, { bundle: bundles.path(app), cluster }));
@@ -65,12 +75,13 @@ export class Campaign implements AsyncDisposable {
 
   /** Those that disturb the whole cluster come last, in rounds of one schedule a lane. */
   async run(schedules: readonly Schedule[]): Promise<Outcome[]> {
-    const groups = Map.groupBy(schedules, eventOf);
+    const groups = Map.groupBy(schedules, eventsOf);
     const alone = (groups.get(undefined) ?? []).toSorted((a, b) => secondsOf(b) - secondsOf(a));
     const outcomes = (await Promise.all(this.#names.map((name) => this.#work(name, alone)))).flat();
-    for (const [event, waiting] of groups) {
-      if (!event) continue;
-      while (waiting.length > 0) outcomes.push(...(await this.#round(waiting, event)));
+    for (const [events, waiting] of groups) {
+      if (!events) continue;
+      while (waiting.length > 0)
+        outcomes.push(...(await this.#round(waiting, events(this.#cluster))));
     }
     return outcomes;
   }
@@ -100,7 +111,7 @@ export class Campaign implements AsyncDisposable {
     return outcomes;
   }
 
-  async #round(waiting: Schedule[], event: (cluster: Cluster) => Promise<void>) {
+  async #round(waiting: Schedule[], events: readonly SharedEvent[]) {
     const seats = this.#names.flatMap((name) => {
       const schedule = this.#takeNext(name, waiting);
       return schedule ? [{ name, schedule }] : [];
@@ -110,12 +121,14 @@ export class Campaign implements AsyncDisposable {
     await inParallel(new Set(this.#lanes.keys()).difference(new Set(names)), (it) =>
       this.#close(it),
     );
-    const rendezvous = new Rendezvous(names, () => event(this.#cluster));
+    const rendezvous = events.map((event) => new Rendezvous(names, event));
     return Promise.all(
       seats.map(({ name, schedule }) => {
-        const meet = (): Promise<void> => rendezvous.arrive(name);
+        const meet = async (event = 0): Promise<void> => {
+          for (const one of rendezvous.slice(0, event + 1)) await one.arrive(name);
+        };
         // A trial that ends early must not keep the others waiting.
-        return this.#try(name, schedule, meet).finally(meet);
+        return this.#try(name, schedule, meet).finally(() => meet(events.length - 1));
       }),
     );
   }
@@ -127,7 +140,7 @@ export class Campaign implements AsyncDisposable {
     return waiting.splice(Math.max(0, index), 1)[0];
   }
 
-  async #try(name: string, schedule: Schedule, meet: () => Promise<void>): Promise<Outcome> {
+  async #try(name: string, schedule: Schedule, meet: Aim['meet']): Promise<Outcome> {
     const reference = this.references.get(schedule.story) ?? [];
     const outcome = await this.#laneFor(name, schedule.story).then(
       (lane) => new Trial({ lane, schedule, reference, meet }).run(),
@@ -147,7 +160,14 @@ export class Campaign implements AsyncDisposable {
     const opening = Promise.resolve(this.#starts.shift()).then(async () => {
       if (!this.#laid.has(name)) await layLane(this.#cluster, name);
       this.#laid.add(name);
-      return Lane.open(this.#cluster, this.#options.bundles, name, story);
+      return Lane.open({
+        cluster: this.#cluster,
+        bundles: this.#options.bundles,
+        webhooks: this.#webhooks,
+        lanes: this.#names,
+        lane: name,
+        story,
+      });
     });
     this.#starts.push(opening.catch(() => undefined));
     const lane = await opening;

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '@trueup/testkit';
 import type { Mark, RunResult } from '@trueup/testkit';
 import { describe, isByApp, isStoringWrite } from './judge/harm.ts';
+import { HEALTH_LAG_MS, HealthJudge } from './judge/health.ts';
 import { readState } from './judge/state.ts';
 import type { State } from './judge/state.ts';
 import type { Lane } from './lane/lane.ts';
@@ -54,7 +55,7 @@ export class Play {
     const step = story.steps[index];
     this.note(`step ${index + 1}: ${step?.says}`);
     await step?.act?.(world);
-    if (index === 0) await world.createPolicy(story.spec(world));
+    if (index === 0) await world.createPolicies(story.spec(world), story.secondSpec?.(world));
     const args = step?.command?.(world);
     if (args) {
       this.#command = { args, result: this.lane.command(args) };
@@ -91,21 +92,35 @@ export class Play {
 
   async reach(goal: Goal, otherwise: string): Promise<State> {
     await this.#finishCommand();
-    const isOver = async (): Promise<boolean> => (await this.supervise(), this.hasReached(goal));
+    const health = new HealthJudge(goal);
+    const isOver = async (): Promise<boolean> => {
+      await this.supervise();
+      if (await this.hasReached(goal)) return true;
+      this.#judge(health, otherwise);
+      return false;
+    };
     if (await this.poll(isOver, HEALING_TIMEOUT_MS)) return this.#state;
     const lines = goal(this.#state);
     throw new Violation(otherwise, lines.length > 0 ? lines : ['the app never stops writing']);
+  }
+
+  /** Waits until the cluster meets the goal, or the status shows that something is wrong. */
+  async expectHonesty(goal: Goal, when: string): Promise<void> {
+    const health = new HealthJudge(goal);
+    await this.poll(async () => {
+      await this.state();
+      this.#judge(health, when);
+      return health.isHonest || !this.lane.first.running;
+    }, 2 * HEALTH_LAG_MS);
   }
 
   /** Watches over Lease renewals, not seconds, so that a dead or starved app cannot pass. */
   async writesDuring(renewals: number, since: Mark): Promise<string[]> {
     const { lane } = this;
     const from = Date.now();
-    const renewal = { resource: 'leases', verb: 'update' };
     await until('the app renews its Lease', async () => {
       await this.supervise();
-      const all = lane.replicas.flatMap(({ proxy }) => proxy.requests(renewal));
-      return all.filter((it) => it.time >= from && it.serverStatus === 200).length >= renewals;
+      return lane.renewalsSince(from) >= renewals;
     });
     return (await lane.log(since))
       .filter((entry) => isByApp(entry) && isStoringWrite(entry) && entry.resource !== 'leases')
@@ -126,6 +141,12 @@ export class Play {
     if (this.lane.first.running) return;
     this.note('the app is started again');
     await this.lane.restart();
+  }
+
+  #judge(health: HealthJudge, when: string): void {
+    const wrong = health.look(this.#state, Date.now());
+    if (wrong.length > 0)
+      throw new Violation(`a healthy status stands beside a wrong cluster: ${when}`, wrong);
   }
 
   async #requestIsPlaced(result: Promise<RunResult>): Promise<void> {

@@ -1,4 +1,4 @@
-import { COMMON_RULES } from './judge/harm.ts';
+import { harmIn } from './judge/rules.ts';
 import { unmet } from './judge/state.ts';
 import type { State } from './judge/state.ts';
 import type { Lane } from './lane/lane.ts';
@@ -22,12 +22,22 @@ export async function recordReference(lane: Lane): Promise<Checkpoint[]> {
   const play = new Play(lane);
   const start = await audit.mark();
   const checkpoints: Checkpoint[] = [];
+  // Harm is the better account of a step that fails, so it is looked for then too.
+  const expectNoHarm = async (): Promise<void> => {
+    const { story } = lane;
+    const log = await lane.log(start);
+    const harm = [
+      ...harmIn(log, story),
+      ...(story.rulesWithoutFaults ?? []).flatMap((rule) => rule(log)),
+    ];
+    if (harm.length > 0) throw new Violation(`${story.name} does harm without any fault`, harm);
+  };
   for (const [index, step] of lane.story.steps.entries()) {
     const failure = `${lane.story.name} fails without any fault, at "${step.says}"`;
     const goal = (state: State): string[] => unmet(state, step.expect);
     const before = lane.first.proxy.requests({ write: true }).length;
     await play.take(index);
-    await play.reach(goal, failure);
+    await play.reach(goal, failure).finally(expectNoHarm);
     for (let round = 1; ; round++) {
       const writes = await play.writesDuring(QUIET_RENEWALS, await audit.mark());
       if (writes.length === 0) break;
@@ -36,8 +46,6 @@ export async function recordReference(lane: Lane): Promise<Checkpoint[]> {
     const writes = lane.first.proxy.requests({ write: true }).length - before;
     checkpoints.push({ state: await play.reach(goal, failure), watching: lane.watching, writes });
   }
-  const log = await lane.log(start);
-  const harm = [...COMMON_RULES, ...lane.story.rules].flatMap((rule) => rule(log));
-  if (harm.length > 0) throw new Violation(`${lane.story.name} does harm without any fault`, harm);
+  await expectNoHarm();
   return checkpoints;
 }

@@ -43,7 +43,7 @@ export const MUTANTS: readonly Mutant[] = [
     name: 'the deletes that a new list implies',
     cut: {
       file: 'packages/core/src/informer/reflector.ts',
-      anchor: 'for (const key of unseen) store.remove(key);',
+      anchor: 'for (const object of comparison.unlisted) store.removeUnlisted(object, version);',
       replacement: '',
     },
     schedule: 'report-write:4-4:missed-events.inputs',
@@ -58,5 +58,35 @@ export const MUTANTS: readonly Mutant[] = [
     },
     schedule: 'guard-webhook:2-2:down',
     caughtBy: /a pod write was blocked/,
+  },
+  {
+    name: 'the look at who selects a pod',
+    cut: {
+      file: 'apps/metadata-sync/src/keys/membership.ts',
+      anchor: 'firstUnaskedMove(membership, decisions)',
+      replacement: 'new Map()',
+    },
+    schedule: 'sync-neighbours:2-2:stale-view.pods',
+    caughtBy: /a pod was made to enter services/,
+  },
+  {
+    name: 'a failing watch in the status',
+    cut: {
+      file: 'packages/core/src/policy/runner.ts',
+      anchor: 'this.#session?.watches.fault() ??',
+      replacement: '',
+    },
+    schedule: 'report-write:4-4:kind-500.inputs',
+    caughtBy: /a healthy status stands beside a wrong cluster/,
+  },
+  {
+    name: 'the new start after a restore of etcd',
+    cut: {
+      file: 'packages/core/src/informer/informers.ts',
+      anchor: 'onRestore: () => this.#startOver(kind),',
+      replacement: 'onRestore: () => {},',
+    },
+    schedule: 'report-write:2-3:etcd-restore-caught-up',
+    caughtBy: /the cluster differs from a run without faults/,
   },
 ];

@@ -20,6 +20,12 @@ export interface Schedule {
   blows: readonly Blow[];
 }
 
+/** Whether the app is told of each of its mishaps, and can still write its policy's status. */
+export const isEvident = ({ story, blows }: Schedule): boolean =>
+  blows.every(
+    ({ mishap, resource }) => mishap.isEvident && resource !== resourceOf(POLICY_KINDS[story.app]),
+  );
+
 export const watchedResources = ({ app, watched }: Case): string[] =>
   [...watched, POLICY_KINDS[app]].map(resourceOf);
 

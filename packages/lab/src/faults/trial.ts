@@ -1,13 +1,14 @@
 // Runs one schedule in a lane, and judges it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Mark } from '@trueup/testkit';
-import type { Armed, Takeover } from './catalog/mishap.ts';
-import { COMMON_RULES } from './judge/harm.ts';
+import type { Aim, Armed, Takeover } from './catalog/mishap.ts';
+import { harmIn } from './judge/rules.ts';
 import { differences } from './judge/state.ts';
 import type { Lane } from './lane/lane.ts';
 import { Play, Violation } from './play.ts';
 import type { Goal } from './play.ts';
 import type { Checkpoint } from './reference.ts';
+import { isEvident } from './schedule.ts';
 import type { Schedule } from './schedule.ts';
 
 /** An app that has not written for this long, past any delay of its own, has done what it will. */
@@ -16,6 +17,8 @@ const LONGEST_DWELL_MS = 20_000;
 /** Events may follow the last change by this long. */
 const AFTERMATH_MS = 2000;
 const REST_RENEWALS = 2;
+/** Long enough for a mishap that comes and goes to strike twice. */
+const ENDURING_RENEWALS = 5;
 
 export interface Outcome {
   schedule: Schedule;
@@ -31,7 +34,7 @@ export interface TrialSetup {
   lane: Lane;
   schedule: Schedule;
   reference: readonly Checkpoint[];
-  meet: () => Promise<void>;
+  meet: Aim['meet'];
 }
 
 export class Trial {
@@ -40,6 +43,8 @@ export class Trial {
   readonly #takeovers: Takeover[] = [];
   #armed: Armed[] = [];
   #start: Mark = 0;
+  /** The time whose writes a restore has undone, in epoch milliseconds. */
+  #undone = { from: 0, to: 0 };
 
   constructor(setup: TrialSetup) {
     this.#setup = setup;
@@ -52,7 +57,7 @@ export class Trial {
     this.#start = await lane.cluster.audit.mark();
     try {
       await this.#playThrough();
-      await this.#expectRest();
+      await this.#expectRest(this.#lastStep, REST_RENEWALS);
       await this.#expectNoHarm();
       const hasStruck = this.#armed.every((armed) => armed.hasStruck());
       this.#play.note('the policy and the objects are deleted');
@@ -71,23 +76,44 @@ export class Trial {
 
   /** Hurries to the step before the mishaps, and goes on for one step after them. */
   async #playThrough(): Promise<void> {
-    const { from, to } = this.#setup.schedule;
+    const { from, to, blows } = this.#setup.schedule;
     const { steps } = this.#setup.lane.story;
     for (let index = 0; index < from; index++) {
       await this.#play.take(index);
       if (index === from - 1 || steps[index + 1]?.needsRest) await this.#reach(index);
     }
+    const armedAt = Date.now();
     await this.#arm();
     for (let index = from; index <= to; index++) {
       await this.#play.take(index);
       if (index === to) for (const armed of this.#armed) await armed.afterSteps?.();
       await this.#dwell(index);
     }
-    await this.#heal();
+    if (blows.some(({ mishap }) => mishap.isEndured)) await this.#endure();
+    if (blows.some(({ mishap }) => mishap.undoesSteps)) await this.#undoAndRepeat(armedAt);
+    else await this.#heal();
     await this.#reach(to);
     if (to === this.#lastStep) return;
     await this.#play.take(this.#lastStep);
     await this.#reach(this.#lastStep);
+  }
+
+  async #endure(): Promise<void> {
+    const { to } = this.#setup.schedule;
+    await this.#reach(to);
+    await this.#expectRest(to, ENDURING_RENEWALS);
+    if (this.#play.hasLostLease) throw new Violation('the app lost its Lease');
+  }
+
+  /** The app has seen the steps once, so an old cache would take them for done. */
+  async #undoAndRepeat(since: number): Promise<void> {
+    const { from, to } = this.#setup.schedule;
+    await this.#reach(to);
+    await this.#expectNoHarm();
+    this.#undone = { from: since, to: Date.now() };
+    await this.#heal();
+    await this.#reach(from - 1);
+    for (let index = from; index <= to; index++) await this.#play.take(index);
   }
 
   get #lastStep(): number {
@@ -129,6 +155,9 @@ export class Trial {
       if (hasStruck) return isDone || play.quietMs > patience;
       return isDone && (index < schedule.to || play.quietMs > AFTERMATH_MS);
     }, LONGEST_DWELL_MS);
+    if (!isEvident(schedule) || !this.#armed.every((armed) => armed.hasStruck())) return;
+    const { state: wanted = new Map() } = this.#setup.reference[index] ?? {};
+    await play.expectHonesty((state) => differences(state, wanted), `during step ${index + 1}`);
   }
 
   async #heal(): Promise<void> {
@@ -149,17 +178,17 @@ export class Trial {
     };
   }
 
-  async #expectRest(): Promise<void> {
+  async #expectRest(index: number, renewals: number): Promise<void> {
     const { lane } = this.#setup;
     await sleep(AFTERMATH_MS);
     // A watch that has only just come back may still be reported as failing, and then as well again.
-    if (!(await this.#play.hasReached(this.#goal(this.#lastStep)))) {
-      await this.#reach(this.#lastStep);
+    if (!(await this.#play.hasReached(this.#goal(index)))) {
+      await this.#reach(index);
       await sleep(AFTERMATH_MS);
     }
-    const writes = await this.#play.writesDuring(REST_RENEWALS, await lane.cluster.audit.mark());
+    const writes = await this.#play.writesDuring(renewals, await lane.cluster.audit.mark());
     if (writes.length > 0) throw new Violation('the app wrote at rest', writes);
-    await this.#reach(this.#lastStep);
+    await this.#reach(index);
   }
 
   async #expectNoHarm(): Promise<void> {
@@ -170,6 +199,10 @@ export class Trial {
   async #harm(): Promise<string[]> {
     const { lane } = this.#setup;
     const log = await lane.log(this.#start);
-    return [...COMMON_RULES, ...lane.story.rules].flatMap((rule) => rule(log));
+    const { from, to } = this.#undone;
+    return harmIn(
+      log.filter(({ time }) => time < from || time > to),
+      lane.story,
+    );
   }
 }

@@ -1,11 +1,14 @@
 // Plays the campaign's cases without faults, again and again, each time under new names.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AppName, Cluster, KubeObject } from '@trueup/testkit';
+import type { AppName, Cluster } from '@trueup/testkit';
 import { SYSTEM_NAMESPACE, eventually, runApp, waitForReady } from '@trueup/testkit';
 import type { Bundles } from '../faults/bundles.ts';
 import { POLICY_KINDS } from '../faults/cases/case.ts';
 import type { Case, Step } from '../faults/cases/case.ts';
-import { TRUEUP_API, World } from '../faults/cases/world.ts';
+import { startWebhooks } from '../faults/cases/webhooks.ts';
+import type { Webhooks } from '../faults/cases/webhooks.ts';
+import { TRUEUP_API, World, neighboursOf } from '../faults/cases/world.ts';
+import type { Place } from '../faults/cases/world.ts';
 import { listStored, readState, unmet } from '../faults/judge/state.ts';
 
 /** Each step gets this long before it is checked, which also keeps the soak light. */
@@ -35,8 +38,9 @@ export class Churn {
   readonly #bundles: Bundles;
   readonly #app: AppName;
   readonly #cases: readonly Case[];
+  readonly #webhooks: Promise<Webhooks>;
   /** Oldest first. */
-  readonly #kept: KubeObject[] = [];
+  readonly #kept: Place['policy'][] = [];
   #turn = 0;
 
   constructor(cluster: Cluster, bundles: Bundles, app: AppName, cases: readonly Case[]) {
@@ -44,6 +48,7 @@ export class Churn {
     this.#bundles = bundles;
     this.#app = app;
     this.#cases = cases;
+    this.#webhooks = startWebhooks(cluster);
   }
 
   /**
@@ -67,27 +72,27 @@ export class Churn {
   async #round(turn: number, standing?: string): Promise<void> {
     const story = this.#cases[turn % this.#cases.length];
     if (!story) throw new Error(`${this.#app} has no case`);
-    const world = await this.#newWorld(standing);
+    const world = await this.#newWorld(story, standing);
     const { api, policy } = world.place;
     for (const [index, step] of story.steps.entries()) {
       await step.act?.(world);
       if (index === 0 && !(await api.tryGet(policy))) {
-        await world.createPolicy(story.spec(world));
-        this.tally.policies++;
+        await world.createPolicies(story.spec(world), story.secondSpec?.(world));
+        this.tally.policies += world.policies.length;
       }
       await this.#finish(world, story, step);
     }
     if (standing) await this.#addCrowd(world, story);
-    else if ((turn + 1) % NEWEST_GOES_EVERY === 0) await api.deleteAndWait(policy);
+    else if ((turn + 1) % NEWEST_GOES_EVERY === 0)
+      for (const newest of world.policies) await api.deleteAndWait(newest);
     await this.#clearAway(world, story);
-    if (!standing) await this.#keep(await api.tryGet(policy));
+    if (!standing) await this.#keep(world);
   }
 
   /** Each edit ends a generation while both older and newer ones run on. */
-  async #keep(policy: KubeObject | undefined): Promise<void> {
-    if (policy) this.#kept.push(policy);
+  async #keep({ policies, place: { api } }: World): Promise<void> {
+    for (const policy of policies) if (await api.tryGet(policy)) this.#kept.push(policy);
     for (const kept of this.#kept) {
-      const { api } = this.#cluster.user(ACTOR);
       const { generation = 1 } = (await api.get(kept)).metadata;
       await api.patch(kept, { spec: { dryRun: generation % 2 === 1 } });
       await waitForReady(this.#cluster, kept);
@@ -99,7 +104,7 @@ export class Churn {
   async #retireDownTo(count: number): Promise<void> {
     for (const oldest of this.#kept.splice(0, Math.max(0, this.#kept.length - count))) {
       await this.#cluster.user(ACTOR).api.deleteAndWait(oldest);
-      await this.#deleteStored(oldest.metadata.name);
+      await this.#deleteStored(oldest.name);
     }
   }
 
@@ -144,13 +149,18 @@ export class Churn {
     await sleep(PACE_MS);
   }
 
-  async #newWorld(standing: string | undefined): Promise<World> {
+  async #newWorld(story: Case, standing: string | undefined): Promise<World> {
     const namespace = `${this.#app}-${this.tally.rounds++}`;
-    await this.#cluster.api.createNamespace(namespace);
+    const neighbours = neighboursOf(story, namespace);
+    for (const name of [namespace, ...neighbours.annexes])
+      await this.#cluster.api.createNamespace(name);
     return new World({
       api: this.#cluster.user(ACTOR).api,
       exempt: this.#cluster.user(this.#app).api,
+      appUser: this.#app,
       namespace,
+      ...neighbours,
+      webhooks: await this.#webhooks,
       systemNamespace: SYSTEM_NAMESPACE,
       policy: {
         apiVersion: TRUEUP_API,
@@ -164,15 +174,18 @@ export class Churn {
 
   /** Does the work of the garbage collector, of the namespace controller and of time. */
   async #clearAway(world: World, story: Case): Promise<void> {
-    const { api, namespace, policy } = world.place;
+    const { api, policy } = world.place;
+    await world.deleteWebhookConfigurations();
     for (const kind of story.kinds.toReversed()) await world.deleteAll(world.kind(kind));
     await sleep(PACE_MS);
     await this.#deleteStored(policy.name);
     for (const kind of story.stored.filter(({ home }) => home === 'namespace')) {
       for (const object of await listStored(world, kind)) await api.delete(object);
     }
-    const ref = { apiVersion: 'v1', kind: 'Namespace', name: namespace };
-    await api.delete(ref);
-    await api.update({ ...(await api.get(ref)), spec: {} }, { subresource: 'finalize' });
+    for (const name of world.namespaces) {
+      const ref = { apiVersion: 'v1', kind: 'Namespace', name };
+      await api.delete(ref);
+      await api.update({ ...(await api.get(ref)), spec: {} }, { subresource: 'finalize' });
+    }
   }
 }

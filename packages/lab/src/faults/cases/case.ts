@@ -37,6 +37,10 @@ export interface Case {
   name: string;
   app: AppName;
   spec(world: World): object;
+  /** Of a second policy, which is created with the first. */
+  secondSpec?(world: World): object;
+  /** How many more namespaces it needs. Default 0. */
+  annexes?: number;
   steps: readonly Step[];
   /** The kinds that the steps create. */
   kinds: readonly KindName[];
@@ -49,6 +53,8 @@ export interface Case {
   delayMs?: number;
   /** What the app must never do, beside what no app may. */
   rules: readonly Rule[];
+  /** What the app must not do either, in a run without faults. */
+  rulesWithoutFaults?: readonly Rule[];
   /** Changes how the cluster looks to the app, for the whole run. */
   disguise?: Fault;
 }

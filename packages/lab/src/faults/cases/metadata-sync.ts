@@ -121,19 +121,40 @@ export const SYNC_TEMPLATES: Case = {
   ],
 };
 
-async function createWorkload(world: World, name: string): Promise<void> {
-  const template = { metadata: { labels: { app: name } }, spec: pod({}).spec };
-  const spec = { selector: { matchLabels: { app: name } }, template };
-  const labels = { ...STEADY, team: name, cost: 'a' };
+type Labels = Record<string, string>;
+
+function workloadSpec(matchLabels: Labels, more: Labels = {}): object {
+  const template = { metadata: { labels: { ...matchLabels, ...more } }, spec: pod({}).spec };
+  return { selector: { matchLabels }, template };
+}
+
+/** `own` is on the Deployment, and `born` in its template and on its pod. */
+async function createWorkload(
+  world: World,
+  name: string,
+  own: Labels = {},
+  born: Labels = {},
+): Promise<void> {
+  const spec = workloadSpec({ app: name }, born);
+  const labels = { ...STEADY, team: name, cost: 'a', ...own };
   const deployment = await world.create('Deployment', name, { metadata: { labels }, spec });
   const replicaSet = await world.create('ReplicaSet', name, {
     metadata: { ownerReferences: [ownerReference(deployment)] },
     spec,
   });
   await world.create('Pod', name, {
-    metadata: { ...FOREIGN, labels: { app: name }, ownerReferences: [ownerReference(replicaSet)] },
+    metadata: {
+      ...FOREIGN,
+      labels: { app: name, ...born },
+      ownerReferences: [ownerReference(replicaSet)],
+    },
   });
 }
+
+const podsOfDeployment = (world: World): object => ({
+  ...world.select('Pod'),
+  link: { owner: { via: [world.kind('ReplicaSet')] } },
+});
 
 /** A Deployment's keys reach its pods, and are pruned when their source or their policy goes. */
 export const SYNC_PRUNE: Case = {
@@ -147,7 +168,7 @@ export const SYNC_PRUNE: Case = {
     source: world.select('Deployment'),
     labels: KEYS,
     prune: true,
-    targets: [{ ...world.select('Pod'), link: { owner: { via: [world.kind('ReplicaSet')] } } }],
+    targets: [podsOfDeployment(world)],
   }),
   steps: [
     {
@@ -174,6 +195,107 @@ export const SYNC_PRUNE: Case = {
       says: 'the policy is deleted',
       act: ({ place }) => place.api.delete(place.policy),
       expect: { policy: undefined, 'Pod/web.metadata.labels.team': undefined },
+    },
+  ],
+};
+
+const SHOP = { 'shop-product': 'shop' };
+const createService = (world: World, name: string, selector: Labels) =>
+  world.create('Service', name, { spec: { selector, clusterIP: 'None' } });
+
+/** Labels decide who claims a pod, so some that two policies would copy must wait. */
+export const SYNC_NEIGHBOURS: Case = {
+  name: 'sync-neighbours',
+  app: 'metadata-sync',
+  kinds: [
+    'Input',
+    'Service',
+    'PodDisruptionBudget',
+    'NetworkPolicy',
+    'Deployment',
+    'ReplicaSet',
+    'Pod',
+  ],
+  watched: ['Pod', 'Deployment', 'ReplicaSet', 'Input'],
+  stored: [],
+  rules: [steadyStaysOn('front', 'mailer')],
+  spec: (world) => ({
+    source: world.select('Deployment'),
+    labels: { include: ['shop-*', 'steady', 'team', 'exposed'] },
+    targets: [podsOfDeployment(world)],
+  }),
+  secondSpec: (world) => ({
+    source: world.select('Input'),
+    labels: { include: ['steady', 'pool'] },
+    targets: [{ ...world.select('Pod'), link: { name: "'defaults'" } }],
+  }),
+  steps: [
+    {
+      says: "two Deployments have a label that a Service and a budget select on, but only one's pods do",
+      async act(world) {
+        await Promise.all([
+          createService(world, 'shop', SHOP),
+          createService(world, 'public', { exposed: 'yes' }),
+          world.create('PodDisruptionBudget', 'shop', {
+            spec: { minAvailable: 1, selector: { matchLabels: SHOP } },
+          }),
+          world.create('NetworkPolicy', 'vault', {
+            spec: { podSelector: { matchLabels: { 'shop-zone': 'vault' } } },
+          }),
+          world.create('ReplicaSet', 'spares', {
+            spec: workloadSpec({ app: 'mailer', pool: 'spare' }),
+          }),
+          world.create('Input', 'defaults', { metadata: { labels: STEADY } }),
+        ]);
+        await createWorkload(world, 'front', SHOP, SHOP);
+        await createWorkload(world, 'mailer', SHOP);
+      },
+      expect: {
+        'Pod/mailer.metadata.labels.team': 'mailer',
+        'Pod/mailer.metadata.labels.shop-product': undefined,
+        'policy.status.problems.0.reason': 'SelectorKey',
+        'second.status.conditions.Ready.status': 'True',
+      },
+    },
+    {
+      says: "the sources gain labels that a Service, a NetworkPolicy and a stranger's ReplicaSet select on",
+      async act(world) {
+        await world.label('Deployment', 'front', { exposed: 'yes', 'shop-zone': 'vault' });
+        await world.label('Input', 'defaults', { pool: 'spare' });
+      },
+      expect: {
+        'Pod/front.metadata.labels.exposed': 'yes',
+        'Pod/front.metadata.labels.shop-zone': undefined,
+        'Pod/front.metadata.labels.pool': 'spare',
+        'Pod/mailer.metadata.labels.pool': undefined,
+        'second.status.problems.0.reason': 'SelectorKey',
+      },
+    },
+    {
+      says: 'the Service goes but not the budget, and the second source loses a label that the first still has',
+      async act(world) {
+        await world.delete('Service', 'shop');
+        await world.label('Input', 'defaults', { steady: null });
+      },
+      expect: {
+        'Pod/mailer.metadata.labels.shop-product': undefined,
+        'Pod/mailer.metadata.labels.steady': 'yes',
+      },
+    },
+    {
+      says: 'the budget, the NetworkPolicy and the ReplicaSet go',
+      async act(world) {
+        await world.delete('PodDisruptionBudget', 'shop');
+        await world.delete('NetworkPolicy', 'vault');
+        await world.delete('ReplicaSet', 'spares');
+      },
+      expect: {
+        'Pod/mailer.metadata.labels.shop-product': 'shop',
+        'Pod/mailer.metadata.labels.pool': 'spare',
+        'Pod/front.metadata.labels.shop-zone': 'vault',
+        'policy.status.problemCount': 0,
+        'second.status.problemCount': 0,
+      },
     },
   ],
 };

@@ -1,15 +1,15 @@
-import { ApiError, faults } from '@trueup/testkit';
+import { ApiError, faults, pod, until } from '@trueup/testkit';
 import type { Fault, KubeObject } from '@trueup/testkit';
-import { THEIRS, describe, edits, isByApp, isStoringWrite } from '../judge/harm.ts';
+import { THEIRS, describe, edits, isByApp, isStoringWrite, landed } from '../judge/harm.ts';
 import type { Rule } from '../judge/harm.ts';
-import { isMap, plain } from '../judge/state.ts';
-import type { Case, Stored } from './case.ts';
-import { POLICY_LABEL, TRUEUP_API } from './world.ts';
+import { OWNER_LABEL, isMap, plain } from '../judge/state.ts';
+import type { Case, Step, Stored } from './case.ts';
+import { ADMISSION, POLICY_LABEL, TRUEUP_API } from './world.ts';
+import { STAMP } from './webhooks.ts';
 import type { World } from './world.ts';
 
 type Mechanism = 'Webhook' | 'MutatingAdmissionPolicy' | 'ValidatingAdmissionPolicy';
 
-const ADMISSION = 'admissionregistration.k8s.io';
 const DENIED = [403, 422];
 
 /** Only `Deny` may refuse a pod write, and only one that sets the pinned key. */
@@ -24,19 +24,19 @@ const podWritesPass =
       })
       .map((entry) => `a pod write was blocked: ${describe(entry)}`);
 
+const mapsIn = (list: unknown) => (Array.isArray(list) ? list.filter(isMap) : []);
+
 /** Each pod's pinned values. When it was first seen, and beside which others, depends on faults. */
 function valuesByPod(baselines: readonly KubeObject[]): object {
-  const listOf = (value: unknown) => (Array.isArray(value) ? value.filter(isMap) : []);
-  const groups = baselines.flatMap((baseline) => listOf(baseline.groups));
+  const groups = baselines.flatMap((baseline) => mapsIn(baseline.groups));
   return Object.fromEntries(
-    groups.flatMap(({ pods, values }) => listOf(pods).map(({ uid }) => [String(uid), values])),
+    groups.flatMap(({ pods, values }) => mapsIn(pods).map(({ uid }) => [String(uid), values])),
   );
 }
 
 /** Each lane has its own port and certificate. */
 function withoutAddress(configuration: KubeObject): object {
-  const webhooks = Array.isArray(configuration.webhooks) ? configuration.webhooks : [];
-  return webhooks.filter(isMap).map(({ clientConfig: _address, ...rest }) => rest);
+  return mapsIn(configuration.webhooks).map(({ clientConfig: _address, ...rest }) => rest);
 }
 
 const specOf = (all: readonly KubeObject[]): unknown => all.map((object) => plain(object).spec);
@@ -105,7 +105,7 @@ const guardCase = (name: string, mechanism: Mechanism): Case => ({
     {
       says: 'two pods of version 1 run, and one that is older than the label',
       async act(world) {
-        await Promise.all(['old', 'other'].map((pod) => world.create('Pod', pod, born('1'))));
+        await Promise.all(['old', 'other'].map((it) => world.create('Pod', it, born('1'))));
         await world.create('Pod', 'bare');
       },
       expect: {
@@ -131,7 +131,7 @@ const guardCase = (name: string, mechanism: Mechanism): Case => ({
     {
       says: 'two changes slip past admission',
       act: (world) =>
-        Promise.all(['other', 'bare'].map((pod) => slipPast(world, pod, { version: '2' }))),
+        Promise.all(['other', 'bare'].map((it) => slipPast(world, it, { version: '2' }))),
       expect: {
         'Pod/other.metadata.labels.version': '1',
         'Pod/bare.metadata.labels.version': undefined,
@@ -156,3 +156,83 @@ const guardCase = (name: string, mechanism: Mechanism): Case => ({
 export const GUARD_WEBHOOK = guardCase('guard-webhook', 'Webhook');
 export const GUARD_MUTATING = guardCase('guard-mutating', 'MutatingAdmissionPolicy');
 export const GUARD_DENY = guardCase('guard-deny', 'ValidatingAdmissionPolicy');
+
+/** Admission holds the value, so nothing is left to put back. */
+const nothingIsRepaired: Rule = (log) =>
+  log
+    .filter((entry) => entry.resource === 'pods' && isByApp(entry) && landed(entry))
+    .map((entry) => `a change slipped past admission: ${describe(entry)}`);
+
+const TOUCH = { metadata: { annotations: { usage: THEIRS } } };
+
+/** It spares the app's own writes. A repair could not hold otherwise, and no fault could heal. */
+async function installStamper(world: World): Promise<void> {
+  const { api, namespace, appUser } = world.place;
+  const when = `request.userInfo.username != '${appUser}'`;
+  const match = { operations: ['UPDATE'], resources: 'pods', when };
+  await api.create(world.webhookConfiguration('Mutating', 'stamp', match));
+  const unguarded = await api.create(
+    pod({ name: 'unguarded', namespace, labels: { version: '1' } }),
+  );
+  await until('the stamper is in force', async () => {
+    const { metadata } = await api.patch(unguarded, TOUCH, { dryRun: true });
+    return metadata.labels?.version === STAMP;
+  });
+}
+
+/** As AKS does to every webhook. */
+const PLATFORM_STEP: Step = {
+  says: "the platform adds a term to the webhook's namespaceSelector",
+  needsRest: true,
+  async act({ place: { api, policy } }) {
+    const kind = { apiVersion: `${ADMISSION}/v1`, kind: 'MutatingWebhookConfiguration' };
+    const term = { key: 'control-plane', operator: 'NotIn', values: ['true'] };
+    for (const ours of await api.list(kind, { labelSelector: `${OWNER_LABEL}=${policy.name}` })) {
+      const webhooks = mapsIn(ours.webhooks).map(({ name, namespaceSelector }) => {
+        const terms = isMap(namespaceSelector) ? mapsIn(namespaceSelector.matchExpressions) : [];
+        return { name, namespaceSelector: { matchExpressions: [...terms, term] } };
+      });
+      await api.strategicPatch(ours, { webhooks });
+    }
+  },
+  expect: {
+    // The first term is the guard's own, for the namespaces that it watches.
+    'MutatingWebhookConfiguration.0.0.namespaceSelector.matchExpressions.1.key': 'control-plane',
+    'policy.status.conditions.Enforcing.status': 'True',
+  },
+};
+
+/** Another webhook, which the API server calls last, stamps the pinned label on every update. */
+const stamperCase = (name: string, mechanism: Mechanism): Case => ({
+  ...guardCase(name, mechanism),
+  rulesWithoutFaults: [nothingIsRepaired],
+  steps: [
+    {
+      says: 'two pods of version 1 run',
+      act: (world) => Promise.all(['old', 'other'].map((it) => world.create('Pod', it, born('1')))),
+      expect: { 'policy.status.conditions.Enforcing.status': 'True' },
+    },
+    {
+      says: 'a webhook is installed that stamps the version',
+      act: installStamper,
+      expect: { 'policy.status.conditions.Enforcing.status': 'True' },
+    },
+    {
+      says: "someone changes a pod's annotation",
+      needsRest: true,
+      act: (world) => world.patch('Pod', 'old', TOUCH),
+      expect: {
+        'Pod/old.metadata.labels.version': '1',
+        'Pod/old.metadata.annotations.usage': THEIRS,
+        'policy.status.conditions.Enforcing.status': 'True',
+      },
+    },
+    ...(mechanism === 'Webhook' ? [PLATFORM_STEP] : []),
+  ],
+});
+
+export const GUARD_WEBHOOK_STAMPER = stamperCase('guard-webhook-stamper', 'Webhook');
+export const GUARD_MUTATING_STAMPER = stamperCase(
+  'guard-mutating-stamper',
+  'MutatingAdmissionPolicy',
+);

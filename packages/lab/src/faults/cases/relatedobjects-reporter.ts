@@ -122,6 +122,8 @@ async function keepOwnList(world: World): Promise<void> {
   const members = await Promise.all([ANCHOR, 'settings'].map((it) => world.get('ConfigMap', it)));
   const relatedObjects = members.map(({ apiVersion, kind, metadata }) => {
     const { name, namespace, uid, resourceVersion } = metadata;
+    // Argo CD's shape.
+    if (name === ANCHOR) return { version: apiVersion, kind, name, namespace };
     return { apiVersion, kind, name, namespace, uid, resourceVersion };
   });
   await world.setStatus('Output', 'parent', { relatedObjects, health: THEIRS });

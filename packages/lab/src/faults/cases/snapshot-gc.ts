@@ -176,3 +176,54 @@ export const GC_BRAKE: Case = {
     },
   ],
 };
+
+/** Each annex's snapshot has a number of its own, from this one up. */
+const FIRST_IN_ANNEX = 11;
+
+/** No namespace has enough records to trip its own brake, so the policy's as a whole must. */
+export const GC_NAMESPACES: Case = {
+  ...COMMON,
+  name: 'gc-namespaces',
+  kinds: ['Input', 'Output'],
+  annexes: 8,
+  spec: (world) => specOf(world),
+  steps: [
+    {
+      says: 'eight namespaces have one snapshot each, and another has two',
+      async act(world) {
+        await takeSnapshots(world, 1, 2);
+        await Promise.all(
+          world.annexes.map((annex, index) => takeSnapshots(annex, FIRST_IN_ANNEX + index)),
+        );
+      },
+      expect: { 'policy.status.problemCount': 0 },
+    },
+    {
+      says: "retention deletes one namespace's only file",
+      needsRest: true,
+      act: (world) => world.deleteAll(world.kind('Input'), world.place.annexes.slice(0, 1)),
+      expect: { 'Output/record-11': undefined, 'Output/record-12.spec.phase': 'Done' },
+    },
+    {
+      says: 'the files of the other seven vanish',
+      needsRest: true,
+      act: (world) => world.deleteAll(world.kind('Input'), world.place.annexes),
+      expect: {
+        'policy.status.problems.0.reason': 'Held',
+        'Output/record-12.spec.phase': 'Done',
+        'Output/record-18.spec.phase': 'Done',
+      },
+    },
+    {
+      says: 'someone approves',
+      needsRest: true,
+      command: (world) => ['approve', world.place.policy.name],
+      expect: {
+        'Output/record-12': undefined,
+        'Output/record-18': undefined,
+        'Output/record-1.spec.phase': 'Done',
+        'policy.status.problemCount': 0,
+      },
+    },
+  ],
+};

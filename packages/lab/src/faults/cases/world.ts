@@ -1,14 +1,19 @@
-import { crd, pod } from '@trueup/testkit';
+import { crd, inParallel, pod } from '@trueup/testkit';
 import type { Api, Kind, KubeObject, Manifest, Metadata, Ref } from '@trueup/testkit';
+import type { WebhookName, Webhooks } from './webhooks.ts';
 
 /** Every object of a world carries this label, with its policy's name. */
 export const POLICY_LABEL = 'faults.example/policy';
 export const TRUEUP_API = 'trueup.dev/v1alpha1';
+export const ADMISSION = 'admissionregistration.k8s.io';
 
 const BUILT_IN = {
   Pod: 'v1',
   ConfigMap: 'v1',
   Secret: 'v1',
+  Service: 'v1',
+  PodDisruptionBudget: 'policy/v1',
+  NetworkPolicy: 'networking.k8s.io/v1',
   Deployment: 'apps/v1',
   ReplicaSet: 'apps/v1',
 } as const;
@@ -28,14 +33,37 @@ export interface Place {
   api: Api;
   /** A client with the app's own identity, which admission lets through. */
   exempt: Api;
+  appUser: string;
   namespace: string;
+  /** More namespaces, for a case that needs them. */
+  annexes: readonly string[];
   systemNamespace: string;
   policy: Kind & { name: string };
+  /** For a case that has one. */
+  secondPolicy: string | undefined;
   /** The API group of Input and Output. */
   group: string;
   /** A kubeconfig's text, for an app that reaches a second cluster. */
   downstream: string;
+  webhooks: Webhooks;
 }
+
+/** The writes for which a webhook is called. */
+export interface WebhookMatch {
+  operations: readonly string[];
+  resources: string;
+  /** A match condition, in CEL. */
+  when: string;
+}
+
+/** The names of what a case has beside its one namespace and policy. */
+export const neighboursOf = (
+  story: { annexes?: number; secondSpec?: unknown },
+  namespace: string,
+): Pick<Place, 'annexes' | 'secondPolicy'> => ({
+  annexes: Array.from({ length: story.annexes ?? 0 }, (_, index) => `${namespace}-annex-${index}`),
+  secondPolicy: story.secondSpec ? `${namespace}-second` : undefined,
+});
 
 export const resourceOf = (kind: string): string =>
   kind.toLowerCase().replace(/y$/, 'ie').concat('s');
@@ -46,12 +74,28 @@ export const customCrd = (group: string, kind: (typeof CUSTOM)[number]): Manifes
 export const customCrds = (group: string): Manifest[] =>
   CUSTOM.map((kind) => customCrd(group, kind));
 
-/** One namespace and one policy, and the short verbs in which a case is written. */
+/** A namespace and a policy with their neighbours, and the short verbs in which a case is written. */
 export class World {
   readonly place: Place;
 
   constructor(place: Place) {
     this.place = place;
+  }
+
+  get namespaces(): string[] {
+    return [this.place.namespace, ...this.place.annexes];
+  }
+
+  /** The same verbs, in each of the other namespaces. */
+  get annexes(): World[] {
+    return this.place.annexes.map(
+      (namespace) => new World({ ...this.place, namespace, annexes: [] }),
+    );
+  }
+
+  get policies(): Place['policy'][] {
+    const { policy, secondPolicy } = this.place;
+    return secondPolicy ? [policy, { ...policy, name: secondPolicy }] : [policy];
   }
 
   kind(kind: KindName): Kind {
@@ -71,6 +115,12 @@ export class World {
 
   get(kind: KindName, name: string): Promise<KubeObject> {
     return this.place.api.get(this.ref(kind, name));
+  }
+
+  async list(kind: KindName): Promise<KubeObject[]> {
+    const { api } = this.place;
+    const lists = this.namespaces.map((namespace) => api.list(this.kind(kind), { namespace }));
+    return (await Promise.all(lists)).flat();
   }
 
   create(kind: KindName, name: string, fields: Fields = {}): Promise<KubeObject> {
@@ -103,14 +153,62 @@ export class World {
     return this.create(kind, name, fields);
   }
 
-  /** Deletes the namespace's objects of a kind in one request. */
-  async deleteAll(kind: Kind, namespace = this.place.namespace): Promise<void> {
-    const path = await this.place.api.pathOf({ ...kind, namespace, name: '-' });
-    await this.place.api.request('DELETE', path.slice(0, -'/-'.length));
+  /** Deletes the objects of a kind, in one request a namespace. */
+  async deleteAll(kind: Kind, namespaces: readonly string[] = this.namespaces): Promise<void> {
+    const { api } = this.place;
+    await inParallel(namespaces, async (namespace) => {
+      const path = await api.pathOf({ ...kind, namespace, name: '-' });
+      await api.request('DELETE', path.slice(0, -'/-'.length));
+    });
   }
 
-  createPolicy(spec: object): Promise<KubeObject> {
-    const { name, ...kind } = this.place.policy;
-    return this.place.api.create({ ...kind, metadata: { name }, spec });
+  /** Takes a spec for each of `policies`. */
+  async createPolicies(...specs: (object | undefined)[]): Promise<void> {
+    const labels = { [POLICY_LABEL]: this.place.policy.name };
+    for (const [index, { name, ...kind }] of this.policies.entries())
+      await this.place.api.create({ ...kind, metadata: { name, labels }, spec: specs[index] });
+  }
+
+  /** Someone else's webhook, for writes in this world's namespaces. Its name sorts after trueup's. */
+  webhookConfiguration(
+    type: 'Mutating' | 'Validating',
+    name: WebhookName,
+    match: WebhookMatch,
+  ): Manifest {
+    const { namespace, policy, webhooks } = this.place;
+    const { operations, resources, when } = match;
+    const inWorld = { key: 'kubernetes.io/metadata.name', operator: 'In', values: this.namespaces };
+    return {
+      apiVersion: `${ADMISSION}/v1`,
+      kind: `${type}WebhookConfiguration`,
+      metadata: { name: `webhook-${name}-${namespace}`, labels: { [POLICY_LABEL]: policy.name } },
+      webhooks: [
+        {
+          name: `${name}.faults.example`,
+          clientConfig: webhooks(name),
+          rules: [
+            {
+              operations,
+              apiGroups: ['*'],
+              apiVersions: ['*'],
+              resources: [resources],
+              scope: 'Namespaced',
+            },
+          ],
+          namespaceSelector: { matchExpressions: [inWorld] },
+          matchConditions: [{ name: 'writer', expression: when }],
+          admissionReviewVersions: ['v1'],
+          sideEffects: 'None',
+        },
+      ],
+    };
+  }
+
+  async deleteWebhookConfigurations(): Promise<void> {
+    const { api, policy } = this.place;
+    const kind = { apiVersion: `${ADMISSION}/v1`, kind: 'MutatingWebhookConfiguration' };
+    const labelSelector = `${POLICY_LABEL}=${policy.name}`;
+    for (const configuration of await api.list(kind, { labelSelector }))
+      await api.delete(configuration);
   }
 }

@@ -28,7 +28,7 @@ const apiServerRestart: Mishap = {
   weight: 1.5,
   obstructs: true,
   seconds: 20,
-  event: (cluster) => cluster.apiServer.restart(),
+  events: (cluster) => [() => cluster.apiServer.restart()],
   arm: amidAWrite,
 };
 
@@ -49,11 +49,13 @@ const policiesWithdrawn: Mishap = {
   weight: 1,
   obstructs: true,
   seconds: 20,
-  async event(cluster) {
-    await servePolicies(cluster, false);
-    await sleep(WITHDRAWN_MS);
-    await servePolicies(cluster, true);
-  },
+  events: (cluster) => [
+    async () => {
+      await servePolicies(cluster, false);
+      await sleep(WITHDRAWN_MS);
+      await servePolicies(cluster, true);
+    },
+  ],
   arm: amidAWrite,
 };
 
@@ -67,14 +69,14 @@ const crdRemoved: Mishap = {
   seconds: 10,
   fits: (story) => story.watched.includes('Input'),
   arm({ lane }) {
-    const { api, namespace, group } = lane.world.place;
+    const { api, group } = lane.world.place;
     const crd = customCrd(group, 'Input');
     const proxy = carrierOf({ lane, resource: 'inputs' });
     let backup: KubeObject[] | undefined;
     return {
       hasStruck: () => backup !== undefined,
       async afterSteps() {
-        backup = await api.list(lane.world.kind('Input'), { namespace });
+        backup = await lane.world.list('Input');
         await api.deleteAndWait(crd);
       },
       async heal() {
@@ -98,6 +100,7 @@ const brokenGroup: Mishap = {
   uses: ['resource'],
   weight: 3,
   obstructs: true,
+  isEvident: true,
   needsWatches: true,
   async arm(aim) {
     const proxy = carrierOf(aim);

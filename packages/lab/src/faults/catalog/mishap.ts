@@ -11,8 +11,8 @@ export interface Aim {
   nth: number;
   /** Which of the resources that the app watches. */
   resource: string;
-  /** Waits for the event that the lanes of a round share. */
-  meet: () => Promise<void>;
+  /** Waits for one of the events that the lanes of a round share. Default: the first. */
+  meet: (event?: number) => Promise<void>;
   onTakeover: (takeover: Takeover) => void;
 }
 
@@ -24,6 +24,9 @@ export interface Armed {
   afterSteps?(): Promise<unknown>;
   heal(): unknown;
 }
+
+/** Disturbs the whole cluster at once, while every lane of a round waits. */
+export type SharedEvent = () => Promise<void>;
 
 /** One way in which things go wrong. */
 export interface Mishap {
@@ -40,8 +43,14 @@ export interface Mishap {
   needsWatches?: boolean;
   /** About how long it takes, if that is more than a few seconds. */
   seconds?: number;
-  /** What disturbs the whole cluster at once, while every lane of a round waits. */
-  event?: (cluster: Cluster) => Promise<void>;
+  /** The app is told of it, so a status that can still be written must not stay healthy. */
+  isEvident?: boolean;
+  /** The app must finish the steps, keep its Lease and come to rest while it lasts. */
+  isEndured?: boolean;
+  /** Its healing takes the cluster back to before the steps, which are then taken again. */
+  undoesSteps?: boolean;
+  /** Those of one round, in order. */
+  events?: (cluster: Cluster) => SharedEvent[];
   fits?(story: Case): boolean;
   arm(aim: Aim): Armed | Promise<Armed>;
 }

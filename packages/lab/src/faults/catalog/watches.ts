@@ -95,6 +95,7 @@ const refused = (code: number, fault: Fault = faults.refuse(code)): Mishap => ({
   name: `kind-${code}`,
   weight: 2,
   obstructs: true,
+  isEvident: true,
   combines: false,
   async arm(aim) {
     const [proxy, match] = [carrierOf(aim), { resource: aim.resource }];

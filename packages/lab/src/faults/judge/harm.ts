@@ -97,5 +97,3 @@ function editsBelow(pointer: string, value: unknown): Edit[] {
   );
   return [own, ...below];
 }
-
-export const COMMON_RULES: readonly Rule[] = [onlyTheLeaderWrites, foreignKeysStay];

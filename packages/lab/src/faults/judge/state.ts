@@ -6,6 +6,9 @@ import type { World } from '../cases/world.ts';
 /** The label that names the policy of an admission object. */
 export const OWNER_LABEL = 'trueup.dev/label-guard';
 
+/** The paths of a state under which a case's policies are. */
+export const POLICY_PATHS = ['policy', 'second'];
+
 const UID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
 const DIGEST = /\b[0-9a-f]{12,}\b/g;
 const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z/g;
@@ -27,15 +30,19 @@ export function listStored({ place }: World, stored: Stored): Promise<KubeObject
 }
 
 export async function readState(world: World, story: Case): Promise<State> {
-  const { api, namespace, policy: policyRef } = world.place;
-  const [policy, lists, stored] = await Promise.all([
-    api.tryGet(policyRef),
-    Promise.all(story.kinds.map((kind) => api.list(world.kind(kind), { namespace }))),
+  const [policies, lists, stored] = await Promise.all([
+    Promise.all(world.policies.map((policy) => world.place.api.tryGet(policy))),
+    Promise.all(story.kinds.map((kind) => world.list(kind))),
     Promise.all(story.stored.map((kind) => listStored(world, kind))),
   ]);
   const objects = lists.flat().filter(({ kind }) => kind !== 'Secret');
-  const leaves = new Leaves(world, [...objects, ...(policy ? [policy] : [])]);
-  if (policy) leaves.add('policy', plainPolicy(policy));
+  const leaves = new Leaves(world, [
+    ...objects,
+    ...policies.filter((policy) => policy !== undefined),
+  ]);
+  POLICY_PATHS.forEach((path, index) =>
+    leaves.add(path, policies[index] && plainPolicy(policies[index])),
+  );
   for (const object of objects) leaves.add(`${object.kind}/${object.metadata.name}`, plain(object));
   story.stored.forEach(({ kind, essence = (all) => all.map(plain) }, index) =>
     leaves.add(kind, essence(stored[index] ?? [])),

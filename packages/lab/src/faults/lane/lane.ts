@@ -1,9 +1,9 @@
 import { freePort, runApp, startProxy, until } from '@trueup/testkit';
 import type { AuditEntry, Cluster, FaultProxy, Mark, RunResult } from '@trueup/testkit';
-import type { Bundles } from '../bundles.ts';
 import { POLICY_KINDS } from '../cases/case.ts';
 import type { Case } from '../cases/case.ts';
-import { TRUEUP_API, World, customCrds } from '../cases/world.ts';
+import type { Webhooks } from '../cases/webhooks.ts';
+import { TRUEUP_API, World, customCrds, neighboursOf } from '../cases/world.ts';
 import { listStored } from '../judge/state.ts';
 import { Replica, signedAs } from './replica.ts';
 import type { ReplicaSetup } from './replica.ts';
@@ -23,6 +23,10 @@ export async function layLane(cluster: Cluster, lane: string): Promise<void> {
   await cluster.api.installCrds(customCrds(groupOf(lane)));
 }
 
+export interface LaneSetup extends Omit<ReplicaSetup, 'webhookPort'> {
+  webhooks: Webhooks;
+}
+
 /** One installation of one app, in a corner of a shared cluster. It plays a case again and again. */
 export class Lane {
   readonly name: string;
@@ -36,8 +40,8 @@ export class Lane {
   second: Replica | undefined;
   readonly #setup: ReplicaSetup;
 
-  private constructor(setup: ReplicaSetup, first: Replica, downstream: FaultProxy) {
-    const { cluster, lane, story } = setup;
+  private constructor(setup: LaneSetup & ReplicaSetup, first: Replica, downstream: FaultProxy) {
+    const { cluster, lane, story, webhooks } = setup;
     this.name = lane;
     this.story = story;
     this.cluster = cluster;
@@ -47,16 +51,22 @@ export class Lane {
     this.world = new World({
       api: cluster.user(actorOf(lane)).api,
       exempt: cluster.user(lane).api,
+      appUser: lane,
       namespace: lane,
+      ...neighboursOf(story, lane),
       systemNamespace: lane,
       policy: { apiVersion: TRUEUP_API, kind: POLICY_KINDS[story.app], name: lane },
       group: groupOf(lane),
       downstream: downstream.kubeconfigText,
+      webhooks,
     });
   }
 
-  static async open(cluster: Cluster, bundles: Bundles, name: string, story: Case): Promise<Lane> {
-    const setup = { cluster, bundles, story, lane: name, webhookPort: await freePort() };
+  static async open(given: LaneSetup): Promise<Lane> {
+    const { cluster, lane: name, story } = given;
+    const setup = { ...given, webhookPort: await freePort() };
+    for (const annex of neighboursOf(story, name).annexes)
+      await cluster.api.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: annex } });
     const first = await Replica.create('first', setup);
     const downstream = await startProxy({ cluster, user: name, always: signedAs('downstream') });
     const lane = new Lane(setup, first, downstream);
@@ -108,6 +118,13 @@ export class Lane {
     return Math.max(...times.map((time) => time ?? 0));
   }
 
+  /** How often a replica has written the Lease with success since a time, in epoch milliseconds. */
+  renewalsSince(time: number): number {
+    const renewal = { resource: 'leases', verb: 'update' };
+    const all = this.replicas.flatMap(({ proxy }) => proxy.requests(renewal));
+    return all.filter((it) => it.time >= time && it.serverStatus === 200).length;
+  }
+
   /** The resources that the app is watching. */
   get watching(): Set<string> {
     return new Set(this.proxies.flatMap((proxy) => proxy.watches()).map((it) => it.resource ?? ''));
@@ -115,9 +132,8 @@ export class Lane {
 
   /** Leaves the process running, and nothing of the last schedule. */
   async reset(): Promise<void> {
-    const { api, policy } = this.world.place;
     for (const proxy of this.proxies) proxy.heal();
-    await api.deleteAndWait(policy);
+    for (const policy of this.world.policies) await this.world.place.api.deleteAndWait(policy);
     await this.second?.process.stop();
     await this.second?.close();
     this.second = undefined;
@@ -128,10 +144,12 @@ export class Lane {
 
   /** Ends the app in whatever state it is, and removes what it left. */
   async close(): Promise<void> {
-    const { api, policy } = this.world.place;
+    const { api } = this.world.place;
     await Promise.all([...this.replicas.map((it) => it.close()), this.downstream.stop()]);
-    if (await api.tryGet(policy)) await api.patch(policy, { metadata: { finalizers: null } });
-    await api.delete(policy);
+    for (const policy of this.world.policies) {
+      if (await api.tryGet(policy)) await api.patch(policy, { metadata: { finalizers: null } });
+      await api.delete(policy);
+    }
     await api.installCrds(customCrds(groupOf(this.name)));
     await this.#empty();
   }
@@ -139,6 +157,7 @@ export class Lane {
   /** No garbage collector runs, so owned objects are deleted here too. */
   async #empty(): Promise<void> {
     const { world, story } = this;
+    await world.deleteWebhookConfigurations();
     await Promise.all(story.kinds.map((kind) => world.deleteAll(world.kind(kind))));
     const stored = await Promise.all(story.stored.map((kind) => listStored(world, kind)));
     await Promise.all(stored.flat().map((object) => world.place.api.delete(object)));

@@ -3,7 +3,7 @@ import type { App, Cluster, Fault, FaultProxy } from '@trueup/testkit';
 import type { Bundles } from '../bundles.ts';
 import { POLICY_KINDS } from '../cases/case.ts';
 import type { Case } from '../cases/case.ts';
-import { resourceOf } from '../cases/world.ts';
+import { ADMISSION, POLICY_LABEL, neighboursOf, resourceOf } from '../cases/world.ts';
 import { REPLICA_AGENT } from '../judge/harm.ts';
 import { OWNER_LABEL } from '../judge/state.ts';
 
@@ -13,6 +13,8 @@ export interface ReplicaSetup {
   story: Case;
   /** The lane's name, which is also its user, its namespace and its policy's name. */
   lane: string;
+  /** The names of all lanes in the cluster. */
+  lanes: readonly string[];
   /** Where the API server calls the webhook. The first replica listens there. */
   webhookPort: number;
 }
@@ -63,7 +65,7 @@ export class Replica {
       kubeconfig: this.proxy.kubeconfig,
       webhookPort: this.#webhookPort,
       args: [
-        `--namespaces=${lane}`,
+        `--namespaces=${[lane, ...neighboursOf(story, lane).annexes].join()}`,
         `--system-namespace=${lane}`,
         ...(hasWebhook ? [`--webhook-url=https://127.0.0.1:${webhookPort}`] : []),
       ],
@@ -85,15 +87,19 @@ export function signedAs(name: string, then: Fault = ({ next }) => next()): Faul
 }
 
 /** Of cluster-scoped kinds a lane sees only its own objects, as if it had the cluster to itself. */
-function confinedToLane({ story, lane }: ReplicaSetup): Fault {
+function confinedToLane({ story, lane, lanes }: ReplicaSetup): Fault {
   const policies = resourceOf(POLICY_KINDS[story.app]);
-  const ownPolicy = faults.withQuery('fieldSelector', `metadata.name=${lane}`);
-  const ownAdmission = faults.withQuery('labelSelector', `${OWNER_LABEL}=${lane}`);
+  const others = lanes.filter((name) => name !== lane);
+  const terms =
+    others.length === 0
+      ? []
+      : [OWNER_LABEL, POLICY_LABEL].map((key) => `${key} notin (${others.join()})`);
   return (context) => {
-    const { verb, group, resource } = context.request;
+    const { verb, group, resource, query } = context.request;
     const pass = { ...context, next: async () => story.disguise?.(context) ?? context.next() };
-    if (verb !== 'list' && verb !== 'watch') return pass.next();
-    if (resource === policies) return ownPolicy(pass);
-    return group === 'admissionregistration.k8s.io' ? ownAdmission(pass) : pass.next();
+    const isShared = resource === policies || group === ADMISSION;
+    if (!isShared || (verb !== 'list' && verb !== 'watch')) return pass.next();
+    const selector = [query.get('labelSelector'), ...terms].filter(Boolean).join();
+    return faults.withQuery('labelSelector', selector)(pass);
   };
 }
