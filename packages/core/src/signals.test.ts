@@ -3,7 +3,7 @@ import { setImmediate as turn } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { expect, test } from 'vitest';
-import { childController } from './signals.ts';
+import { childController, Listeners } from './signals.ts';
 
 setFlagsFromString('--expose-gc');
 const collectGarbage = runInNewContext('gc');
@@ -38,7 +38,7 @@ test('a wait goes on if a later listener of the same emit undoes its condition',
   listeners.add(() => (holds = false), undoing.signal);
   holds = true;
   listeners.emit();
-  await new Promise((resolve) => setImmediate(resolve));
+  await turn();
   expect(isOver).toBe(false);
   undoing.abort();
   holds = true;
