@@ -39,6 +39,8 @@ rbac:
   policyRoles: ''
   # For pod-label-guard, whose kinds are fixed: grant what any policy needs. With false it needs
   # policyRoles like the others, and can change only the admission objects of those policies.
+  # For metadata-sync: grant list and watch on the kinds that select pods, which any policy that
+  # labels pods needs.
   anyPolicy: true
 
 cleanup:

@@ -301,7 +301,7 @@ spec:
                     properties:
                       allowRollout:
                         default: false
-                        description: Allow writing the pod template of a Deployment, StatefulSet or DaemonSet, which restarts its pods.
+                        description: "Allow writing a template that rolls: a pod template, whose pods then restart, or a Karpenter NodePool template."
                         type: boolean
                       apiVersion:
                         description: The group and version of the kind, such as v1 or apps/v1.

@@ -121,6 +121,12 @@ rules:
       - list
       - watch
       - patch
+  - apiGroups:
+      - ""
+    resources:
+      - pods/status
+    verbs:
+      - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -180,6 +186,7 @@ rules:
       - leases
     verbs:
       - get
+      - watch
       - update
   - apiGroups:
       - trueup.dev

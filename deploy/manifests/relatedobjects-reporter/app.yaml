@@ -99,6 +99,7 @@ rules:
       - leases
     verbs:
       - get
+      - watch
       - update
   - apiGroups:
       - trueup.dev

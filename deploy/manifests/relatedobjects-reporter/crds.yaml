@@ -391,7 +391,7 @@ spec:
                       type: string
                     shape:
                       default: ObjectReference
-                      description: "The fields of an entry. ObjectReference: apiVersion, kind, namespace, name, uid, resourceVersion. OpenShift: group, resource, namespace, name."
+                      description: "The fields of an entry that Write makes; Audit reads either, and more. ObjectReference: apiVersion, kind, namespace, name, uid, resourceVersion. OpenShift: group, resource, namespace, name."
                       enum:
                         - ObjectReference
                         - OpenShift

@@ -92,6 +92,7 @@ rules:
       - leases
     verbs:
       - get
+      - watch
       - update
   - apiGroups:
       - trueup.dev

@@ -146,7 +146,7 @@ spec:
                   default:
                     count: 5
                     percent: 50
-                  description: Holds deletions in one cluster and namespace after a large loss. Two or more records that are all orphaned are always held.
+                  description: Holds deletions after a large loss, in one cluster and namespace or in the whole policy. Two or more records that are all orphaned are always held.
                   properties:
                     count:
                       default: 5
@@ -366,7 +366,7 @@ spec:
                   minimum: 0
                   type: integer
                 holds:
-                  description: What the approve command would release.
+                  description: "What the approve command would release, by namespace and cluster: the first 100."
                   items:
                     properties:
                       cluster:
@@ -721,7 +721,7 @@ spec:
                   description: The kubeconfig Secret. Empty for the local cluster.
                   type: string
                 namespace:
-                  description: The records' namespace. Empty if they have none.
+                  description: The records' namespace. Empty if they have none, and * for the whole policy.
                   type: string
                 policy:
                   description: The SnapshotGC.

@@ -474,7 +474,7 @@ spec:
                             pattern: (^|[.])(__proto__|constructor|prototype)([.]|$)
                           maxLength: 256
                       allowRollout:
-                        description: Allow writing the pod template of a Deployment, StatefulSet or DaemonSet, which restarts its pods.
+                        description: "Allow writing a template that rolls: a pod template, whose pods then restart, or a Karpenter NodePool template."
                         type: boolean
                         default: false
                 onConflict:

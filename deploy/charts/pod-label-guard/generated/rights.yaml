@@ -89,6 +89,7 @@ base:
         - pod-label-guard
       verbs:
         - get
+        - watch
         - update
     - apiGroups:
         - trueup.dev
@@ -217,6 +218,7 @@ anyPolicy:
         - pod-label-guard
       verbs:
         - get
+        - watch
         - update
     - apiGroups:
         - trueup.dev
@@ -238,6 +240,12 @@ anyPolicy:
         - get
         - list
         - watch
+        - patch
+    - apiGroups:
+        - ""
+      resources:
+        - pods/status
+      verbs:
         - patch
 cleanup:
   cluster:
@@ -283,6 +291,12 @@ cleanup:
       verbs:
         - get
         - list
+        - patch
+    - apiGroups:
+        - trueup.dev
+      resources:
+        - labelguards/status
+      verbs:
         - patch
   system:
     - apiGroups:

@@ -406,7 +406,7 @@ spec:
                         pattern: (^|[.])(__proto__|constructor|prototype)([.]|$)
                       maxLength: 256
                     shape:
-                      description: "The fields of an entry. ObjectReference: apiVersion, kind, namespace, name, uid, resourceVersion. OpenShift: group, resource, namespace, name."
+                      description: "The fields of an entry that Write makes; Audit reads either, and more. ObjectReference: apiVersion, kind, namespace, name, uid, resourceVersion. OpenShift: group, resource, namespace, name."
                       type: string
                       default: ObjectReference
                       enum:

@@ -38,6 +38,7 @@ base:
         - relatedobjects-reporter
       verbs:
         - get
+        - watch
         - update
     - apiGroups:
         - trueup.dev
@@ -65,6 +66,12 @@ cleanup:
       verbs:
         - get
         - list
+    - apiGroups:
+        - trueup.dev
+      resources:
+        - relatedobjectspolicies/status
+      verbs:
+        - patch
   system:
     - apiGroups:
         - coordination.k8s.io

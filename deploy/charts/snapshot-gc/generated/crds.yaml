@@ -285,7 +285,7 @@ spec:
                     - rule: duration(self) >= duration('0s')
                       message: must be a duration such as 30s, 5m or 1h30m, from 0 to 292 years
                 brake:
-                  description: Holds deletions in one cluster and namespace after a large loss. Two or more records that are all orphaned are always held.
+                  description: Holds deletions after a large loss, in one cluster and namespace or in the whole policy. Two or more records that are all orphaned are always held.
                   type: object
                   default:
                     count: 5
@@ -359,7 +359,7 @@ spec:
                   format: int64
                   minimum: 0
                 holds:
-                  description: What the approve command would release.
+                  description: "What the approve command would release, by namespace and cluster: the first 100."
                   type: array
                   items:
                     type: object
@@ -725,7 +725,7 @@ spec:
                   description: The SnapshotGC.
                   type: string
                 namespace:
-                  description: The records' namespace. Empty if they have none.
+                  description: The records' namespace. Empty if they have none, and * for the whole policy.
                   type: string
                 cluster:
                   description: The kubeconfig Secret. Empty for the local cluster.

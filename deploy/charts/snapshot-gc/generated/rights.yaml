@@ -39,6 +39,7 @@ base:
         - snapshot-gc
       verbs:
         - get
+        - watch
         - update
     - apiGroups:
         - trueup.dev
@@ -71,6 +72,12 @@ cleanup:
       verbs:
         - get
         - list
+        - patch
+    - apiGroups:
+        - trueup.dev
+      resources:
+        - snapshotgcs/status
+      verbs:
         - patch
   system:
     - apiGroups:
