@@ -78,8 +78,11 @@ export function fieldsReadBy(entries: readonly TargetSpec[]): FieldPath[] {
 
 /** Gives one copy for equal texts that arrive close together, as those of a workload's pods do. */
 function pool<T>(): (text: string, make: () => T) => T {
-  const recent = new Map<string, T>();
+  // Held weakly, so that a full collection frees the copies of workloads that have gone.
+  let held = new WeakRef(new Map<string, T>());
   return (text, make) => {
+    let recent = held.deref();
+    if (!recent) held = new WeakRef((recent = new Map<string, T>()));
     const known = recent.get(text);
     if (known) return known;
     const value = make();
