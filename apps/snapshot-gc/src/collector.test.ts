@@ -42,7 +42,7 @@ test('the pin and the hold are kept for an hour after the last record, then remo
 });
 
 test.each([
-  ['can be seen', { type: 'clear' }],
+  ['can be seen', { type: 'clear', watch: { isTrusted: true } }],
   ['has yet to answer', { type: 'blind', patientUntil: Infinity }],
 ])('a record whose cluster %s starts that hour again', async (_, sight) => {
   const { scope, client, runAt } = emptied();
