@@ -30,7 +30,8 @@ export class Play {
   readonly lane: Lane;
   /** What happened, for the report of a failure. */
   readonly trace: string[] = [];
-  hasLostLease = false;
+  /** When a replica was last found to have lost its Lease, in epoch milliseconds. */
+  lostLeaseAt: number | undefined;
   #actedAt = 0;
   #readAt = 0;
   #state: State = new Map();
@@ -136,7 +137,7 @@ export class Play {
       if (isOurDoing) continue;
       if (!process.stderr.includes('lost the Lease'))
         throw new Violation('the app exited', [process.tail()]);
-      this.hasLostLease = true;
+      this.lostLeaseAt = Date.now();
     }
     if (this.lane.first.running) return;
     this.note('the app is started again');

@@ -63,7 +63,7 @@ export class Trial {
       this.#play.note('the policy and the objects are deleted');
       await lane.reset();
       await this.#play.supervise();
-      const { hasLostLease } = this.#play;
+      const hasLostLease = this.#play.lostLeaseAt !== undefined;
       return { ...outcome, hasLostLease, verdict: hasStruck ? 'passed' : 'missed', problems: [] };
     } catch (error) {
       const message = error instanceof Error ? error.message : String(error);
@@ -89,7 +89,7 @@ export class Trial {
       if (index === to) for (const armed of this.#armed) await armed.afterSteps?.();
       await this.#dwell(index);
     }
-    if (blows.some(({ mishap }) => mishap.isEndured)) await this.#endure();
+    if (blows.some(({ mishap }) => mishap.isEndured)) await this.#endure(armedAt);
     if (blows.some(({ mishap }) => mishap.undoesSteps)) await this.#undoAndRepeat(armedAt);
     else await this.#heal();
     await this.#reach(to);
@@ -98,11 +98,11 @@ export class Trial {
     await this.#reach(this.#lastStep);
   }
 
-  async #endure(): Promise<void> {
+  async #endure(since: number): Promise<void> {
     const { to } = this.#setup.schedule;
     await this.#reach(to);
     await this.#expectRest(to, ENDURING_RENEWALS);
-    if (this.#play.hasLostLease) throw new Violation('the app lost its Lease');
+    if ((this.#play.lostLeaseAt ?? 0) > since) throw new Violation('the app lost its Lease');
   }
 
   /** The app has seen the steps once, so an old cache would take them for done. */
