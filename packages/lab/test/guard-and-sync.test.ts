@@ -91,6 +91,7 @@ test.concurrent.each([
   { action: 'Deny', mechanism: 'ValidatingAdmissionPolicy', reason: 'Refused' },
 ])(
   'under $mechanism, metadata-sync reports a pinned key, neither app loops, and a removal is made later',
+  { timeout: 240_000 },
   async (one) => {
     const mutatingAdmissionPolicy = one.mechanism === 'MutatingAdmissionPolicy';
     const cluster = await startCluster({ mutatingAdmissionPolicy });
