@@ -27,14 +27,14 @@ export type ReadItem =
 const FIELDS = [
   'apiVersion',
   'group',
-  'version',
   'type',
   'namespace',
   'name',
   'uid',
   'resourceVersion',
 ] as const;
-type Field = (typeof FIELDS)[number];
+/** Operators also use `version` for their own ends, so it need not be a string. */
+type Field = (typeof FIELDS)[number] | 'version';
 
 /** Where one shape keeps each field, as dotted paths. The first that has a value counts. */
 interface Layout {
@@ -59,7 +59,13 @@ const BY_KIND: Layout = {
 };
 
 const BY_RESOURCE: Layout = {
-  paths: { group: ['group'], type: ['resource'], namespace: ['namespace'], name: ['name'] },
+  paths: {
+    apiVersion: ['apiVersion'],
+    group: ['group', 'apiGroup'],
+    type: ['resource'],
+    namespace: ['namespace'],
+    name: ['name'],
+  },
   wildcards: [''],
 };
 
@@ -80,6 +86,7 @@ const NESTED: Layout = {
 const MEANT_ABSENT = 'Resource not found as expected';
 /** What people write for the core group, whose name is empty. */
 const CORE_ALIASES = ['core', 'v1'];
+const API_VERSION = /^v\d+((alpha|beta)\d+)?$/;
 const OWN_LAYOUT = { ObjectReference: BY_KIND, OpenShift: BY_RESOURCE } satisfies Record<
   Shape,
   Layout
@@ -107,8 +114,9 @@ function mentionIn(item: Item, layout: Layout): Mention {
     const value = valueOf(item, layout, field);
     return typeof value === 'string' ? value : '';
   };
-  // As kubectl takes them: `deployments.apps`, and a group with its version.
-  const [type = '', ...suffix] = text('type').split('.');
+  // As kubectl takes them: `deployments.apps`, `deployments.v1.apps`, and a group with its version.
+  const [type = '', ...rest] = text('type').split('.');
+  const suffix = rest.length > 1 && API_VERSION.test(rest[0] ?? '') ? rest.slice(1) : rest;
   const [written = ''] = text('group').split('/');
   const group = groupOf(text('apiVersion')) || written || suffix.join('.');
   const statesGroup =

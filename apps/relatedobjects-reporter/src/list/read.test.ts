@@ -31,6 +31,10 @@ test.for([
   { group: 'apps', resource: 'Deployment' },
   { group: 'apps/v1', resource: 'deploy' },
   { group: '', resource: 'deployments.apps' },
+  { resource: 'deployments.v1.apps' },
+  { apiGroup: 'apps', resource: 'deployments' },
+  { apiVersion: 'apps/v1', resource: 'deployments' },
+  { apiVersion: 'apps/v1', kind: 'Deployment', version: 3 },
   {
     object: { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { namespace: 'ns', name: 'a' } },
   },
@@ -46,6 +50,9 @@ test.for([
   [{ group: 'zoo.io', kind: 'Deployment' }, 'not judged'],
   [{ version: 'v1', kind: 'Service' }, 'not judged'],
   [{ resource: 'services' }, 'not judged'],
+  [{ resource: 'configmaps.v1.' }, ' ConfigMap ns a'],
+  [{ apiGroup: 'zoo.io', resource: 'configmaps' }, 'not judged'],
+  [{ apiVersion: 'zoo.io/v1', resource: 'configmaps' }, 'not judged'],
   [{ kind: 'Zebra' }, 'not judged'],
 ])('%j is "%s"', ([entry, identity]) => {
   expect(read(entry)).toBe(identity);
