@@ -1,5 +1,6 @@
 import { listen, onAbort, type App, type AppContext, type PolicyContext } from '@trueup/core';
 import { admissionName } from './admission/kinds.ts';
+import { previewRemoval } from './admission/preview.ts';
 import { Registry } from './admission/registry.ts';
 import { Library } from './baselines/library.ts';
 import { GuardController } from './controller.ts';
@@ -44,6 +45,7 @@ export async function start(app: AppContext<Spec>): Promise<App<Spec, GuardContr
       onAbort(context.signal, () => controllers.delete(controller));
       return controller;
     },
+    previewSuspended: ({ name }) => previewRemoval(registry, name, 'spec.suspend is true'),
   };
 }
 

@@ -83,6 +83,36 @@ describe.concurrent('a running app', () => {
     },
   );
 
+  test.each([
+    ['suspend', { ready: false, reason: 'Suspended' }],
+    ['dryRun', { ready: true }],
+  ])('plan shows the admission objects that %s removes', async (field, standing) => {
+    const name = `plan-${field.toLowerCase()}`;
+    await guardOne(cluster, name, { action: 'Deny' });
+    const stdin = JSON.stringify(policy(name, { [field]: true }));
+    const { code, stdout } = await runApp(APP, ['plan', '-f', '-', '-o', 'json'], {
+      cluster,
+      stdin,
+    });
+    const [planned] = JSON.parse(stdout).policies;
+    expect({ code, ...planned }).toMatchObject({ code: 0, ...standing });
+    expect(planned.actions.filter(({ action }) => action !== 'keep')).toMatchObject(
+      ['ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicyBinding'].map((kind) => ({
+        action: 'delete',
+        object: { kind, name: `trueup-guard-${name}` },
+      })),
+    );
+  });
+
+  test('plan of a suspended policy says what it may not read, and exits 0', async () => {
+    const user = await cluster.serviceAccount('no-rights');
+    const stdin = JSON.stringify(policy('unread', { suspend: true }));
+    expect(await runApp(APP, ['plan', '-f', '-'], { cluster, stdin, user })).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/cannot tell what a run would remove: .*list/),
+    });
+  });
+
   test('a dry run counts pods and is not enforcing', async () => {
     await cluster.api.create(guardedPod('trial'));
     const guard = await cluster.api.create(policy('trial', { dryRun: true }));

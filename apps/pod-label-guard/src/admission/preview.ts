@@ -8,6 +8,7 @@ import {
   type Preview,
 } from '@trueup/core';
 import { unlessForbidden } from '../forbidden.ts';
+import { ownerOf } from '../ownership.ts';
 import { describeKey, pinsOf, type Pin } from '../pins.ts';
 import { MECHANISMS, type Spec } from '../policy.ts';
 import type { Services } from '../services.ts';
@@ -15,7 +16,7 @@ import { changesBetween, fieldsOf } from './diff.ts';
 import { nameTaken, nextVersion } from './installer.ts';
 import { admissionName, mechanismFor } from './kinds.ts';
 import { admissionObjects, clientConfigOn } from './objects.ts';
-import type { AdmissionObject } from './registry.ts';
+import type { AdmissionObject, Registry } from './registry.ts';
 import { ruleOf, ruleOn, type Rule } from './rule.ts';
 
 /** What `run` would do to a policy's admission objects. */
@@ -25,16 +26,13 @@ export async function previewAdmission(
 ): Promise<Preview> {
   const { name, spec } = context.policy;
   const { registry } = services;
+  const swept = spec.dryRun ? await previewRemoval(registry, name, 'spec.dryRun is true') : [];
+  if (swept.length > 0) return { actions: swept };
   const served = await registry.synced();
   const mechanism = mechanismFor(spec, served);
-  const removals = MECHANISMS.filter((one) => spec.dryRun || one !== mechanism)
+  const removals = MECHANISMS.filter((one) => one !== mechanism)
     .flatMap((one) => registry.objectsOf(name, one))
-    .map(({ apiVersion, kind }): PlannedAction => {
-      const note = spec.dryRun ? 'spec.dryRun is true' : `once ${mechanism} works`;
-      const object = { apiVersion, kind, name: admissionName(name) };
-      return { action: 'delete', object, notes: [note] };
-    });
-  if (spec.dryRun && removals.length > 0) return { actions: removals };
+    .map((object) => deletion(object, `once ${mechanism} works`));
   const previews = await Promise.all(
     served[mechanism].map((kind) => previewObject(context, services, kind)),
   );
@@ -42,6 +40,23 @@ export async function previewAdmission(
     actions: [...previews.flatMap(({ actions }) => actions), ...removals],
     problems: previews.flatMap(({ problems = [] }) => problems),
   };
+}
+
+/** What `run` removes of a policy that is suspended or in dry run. */
+export async function previewRemoval(
+  registry: Registry,
+  policy: string,
+  cause: string,
+): Promise<PlannedAction[]> {
+  await registry.synced();
+  return registry
+    .all()
+    .filter((object) => ownerOf(object)?.name === policy)
+    .map((object) => deletion(object, `${cause}; the policy's baselines go too`));
+}
+
+function deletion({ apiVersion, kind, metadata }: AdmissionObject, note: string): PlannedAction {
+  return { action: 'delete', object: { apiVersion, kind, name: metadata.name }, notes: [note] };
 }
 
 async function previewObject(

@@ -5,7 +5,7 @@ import type { Clock } from '../clock.ts';
 import type { Informers } from '../informer/informers.ts';
 import type { Logger } from '../log.ts';
 import type { Metrics } from '../metrics/metrics.ts';
-import type { PolicyContext, PolicyController } from '../policy/contract.ts';
+import type { PlannedAction, PolicyContext, PolicyController } from '../policy/contract.ts';
 import type { Policy, PolicyDirectory } from '../policy/policy.ts';
 import type { Controller, ControllerOptions } from '../queue/controller.ts';
 import type { Access } from '../rbac/access.ts';
@@ -58,6 +58,8 @@ export interface App<Spec, C extends PolicyController = PolicyController> {
    * watches and must not write. If it throws, the policy is not Ready and it is called again.
    */
   open(context: PolicyContext<Spec>): C | Promise<C>;
+  /** For `plan`: what a run would do about a suspended policy. Default: nothing. */
+  previewSuspended?(policy: Policy<Spec>): Promise<readonly PlannedAction[]>;
   /** For `/readyz`, beside the policy watch. Default true. */
   isReady?(): boolean;
 }

@@ -1,7 +1,7 @@
 import { KindNotFoundError } from '../client/api-error.ts';
 import { Informers } from '../informer/informers.ts';
 import { Metrics } from '../metrics/metrics.ts';
-import type { PolicyController } from '../policy/contract.ts';
+import type { PlannedAction, PolicyController } from '../policy/contract.ts';
 import { readPolicy, type KnownPolicy, type Policy } from '../policy/policy.ts';
 import { openSession } from '../policy/session.ts';
 import { faultOf, SUSPENDED, type Fault } from '../policy/watch-set.ts';
@@ -15,6 +15,8 @@ export interface Inspected<Spec, C> {
   readonly policy: KnownPolicy<Spec>;
   readonly controller?: C | undefined;
   readonly fault?: Fault | undefined;
+  /** Only for a suspended policy. */
+  readonly previewSuspended?: () => Promise<readonly PlannedAction[]> | undefined;
 }
 
 const ignore = (): void => undefined;
@@ -73,7 +75,8 @@ export async function inspectPolicies<Spec extends CommonSpec, C extends PolicyC
   const opening = policies.map(async (policy): Promise<Inspected<Spec, C>> => {
     if (policy.invalid !== undefined)
       return { policy, fault: { reason: 'InvalidSpec', message: policy.invalid } };
-    if (policy.spec.suspend) return { policy, fault: SUSPENDED };
+    if (policy.spec.suspend)
+      return { policy, fault: SUSPENDED, previewSuspended: () => app.previewSuspended?.(policy) };
     return inspectOne(shared, app, policy);
   });
   return progress.during(listed, Promise.all(opening));

@@ -65,11 +65,27 @@ async function amongLive<Spec extends CommonSpec, C extends PolicyController>(
   ];
 }
 
+/** What cannot be read is a note and no problem, since a suspended policy never fails a plan. */
+async function previewUnopened<Spec>({
+  policy,
+  fault,
+  previewSuspended,
+}: Inspected<Spec, PolicyController>): Promise<PolicyPlan> {
+  const plan = { name: policy.name, fault, actions: [], problems: [], notes: [] };
+  try {
+    return { ...plan, actions: (await previewSuspended?.()) ?? [] };
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return { ...plan, notes: [`cannot tell what a run would remove: ${error.message}`] };
+  }
+}
+
 async function previewAll<Spec>(
-  { policy, controller, fault }: Inspected<Spec, PolicyController>,
+  inspected: Inspected<Spec, PolicyController>,
   { flags, progress }: Connection,
 ): Promise<PolicyPlan> {
-  if (!controller) return { name: policy.name, fault, actions: [], problems: [], notes: [] };
+  const { policy, controller, fault } = inspected;
+  if (!controller) return previewUnopened(inspected);
   const keys = [...new Set(controller.keys())];
   const actions: PlannedAction[] = [];
   const problems = new ProblemBook();
