@@ -9,6 +9,16 @@ export function aborted(signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => onAbort(signal, resolve));
 }
 
+/** Gives what `work` gives, or throws the signal's reason as soon as it aborts. The work goes on. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return work;
+  const { promise, resolve, reject } = Promise.withResolvers<T>();
+  const giveUp = (): void => reject(signal.reason);
+  onAbort(signal, giveUp);
+  void work.then(resolve, reject).then(() => signal.removeEventListener('abort', giveUp));
+  return promise;
+}
+
 /** A controller that also aborts with `parent`, and leaves nothing on it once it has aborted. */
 export function childController(parent: AbortSignal): AbortController {
   const child = new AbortController();

@@ -626,6 +626,39 @@ test('a GET is sent again after a reset, at most 10 times', async () => {
   expect(rule.hits).toHaveLength(11);
 });
 
+test('a request that is aborted does not wait for its credentials', async () => {
+  await using proxy = await startProxy({ cluster, user: 'user-1' });
+  const loaded = loadEndpoint({ kubeconfig: proxy.kubeconfig });
+  const stop = new AbortController();
+  const login = Promise.withResolvers<void>();
+  const credentials = async (rejected) => {
+    if (rejected) {
+      stop.abort(new Error('stopped'));
+      await login.promise;
+    }
+    return loaded.credentials(rejected);
+  };
+  const client = Client.connect({ ...loaded, credentials }, { fieldManager: 'a' });
+  onTestFinished(() => (login.resolve(), client.close()));
+  proxy.on({ resource: 'configmaps' }, faults.answer(401, ''));
+  await expect(client.list(CONFIG_MAP, { signal: stop.signal })).rejects.toThrow('stopped');
+});
+
+test('a write that has waited 30 s for its turn is not sent', async () => {
+  await using proxy = await startProxy({ cluster, user: 'user-1' });
+  const clock = new VirtualClock();
+  const client = connect(proxy.kubeconfig, { clock, maxInFlight: 1 });
+  const ref = refOf(await api.create(configMap(fresh())));
+  const rule = proxy.on({ verb: 'get', resource: 'configmaps' }, faults.hang());
+  void failureOf(client.get(ref, { deadlineMs: 60_000 }));
+  await rule.waitForHit();
+  const failure = failureOf(client.delete(ref));
+  await eventually(() => expect(clock.pending).toContain(30_000));
+  clock.advance(30_000);
+  expect(await failure).toBeInstanceOf(FencedError);
+  expect(proxy.requests({ write: true })).toEqual([]);
+});
+
 test('a server without TLS is sent no token, only whom to impersonate', async () => {
   const kubeconfig = cluster.scratch.write(
     'plain',

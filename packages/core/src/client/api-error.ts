@@ -66,7 +66,7 @@ export class KindNotFoundError extends Failure {
   }
 }
 
-/** A write was not sent, because this process or this policy may no longer write. */
+/** A write was not sent, because this process or this policy may no longer write, or it waited too long. */
 export class FencedError extends Failure {
   override readonly name = 'FencedError';
 }

@@ -1,5 +1,6 @@
 import { sleep, type Clock } from '../clock.ts';
 import { Failure } from '../errors.ts';
+import { unlessAborted } from '../signals.ts';
 import { ConnectionError } from './api-error.ts';
 import { Connections, type Access } from './connections.ts';
 import type { Endpoint } from './endpoint.ts';
@@ -92,10 +93,16 @@ export class RoundTripper {
 
   /** After a 401 it tries once more, with credentials read afresh. */
   async #authenticated(request: Request): Promise<Reply> {
-    const access = await this.#connections.access();
+    const access = await this.#access(request);
     const reply = await this.#redirected(request, access);
     if (reply.code !== 401) return reply;
-    return this.#redirected(request, await this.#connections.access(access));
+    return this.#redirected(request, await this.#access(request, access));
+  }
+
+  /** A plugin may take minutes, which neither SIGTERM nor the Lease's deadline waits for. */
+  #access({ signal }: Request, rejected?: Access): Access | Promise<Access> {
+    const access = this.#connections.access(rejected);
+    return access instanceof Promise ? unlessAborted(access, signal) : access;
   }
 
   async #redirected(request: Request, access: Access): Promise<Reply> {

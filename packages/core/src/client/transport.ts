@@ -1,5 +1,5 @@
 import { sleep, type Clock } from '../clock.ts';
-import { ApiError, ConnectionError } from './api-error.ts';
+import { ApiError, ConnectionError, FencedError } from './api-error.ts';
 import type { Endpoint } from './endpoint.ts';
 import type { Reply } from './exchange.ts';
 import { Flow, InFlight, type Slot } from './in-flight.ts';
@@ -10,6 +10,8 @@ const MOST_RETRIES = 10;
 const LONGEST_RETRY_AFTER_MS = 60_000;
 /** A busy server asks for pauses that would outlast a Lease. */
 const LONGEST_URGENT_RETRY_AFTER_MS = 500;
+/** What justified a write may no longer hold after this long, so its sender must decide again. */
+const LONGEST_WRITE_WAIT_MS = 30_000;
 
 export type Request = HttpRequest;
 
@@ -130,17 +132,23 @@ export class Transport {
     }
   }
 
-  /** The deadlines of the requests ahead bound this wait, and so does the request's own, if it names one. */
-  async #waitForSlot({ signal, deadlineMs }: Request, flow: Flow): Promise<Slot> {
+  /** A read that names no deadline waits for as long as the requests ahead of it take. */
+  async #waitForSlot({ method, signal, deadlineMs }: Request, flow: Flow): Promise<Slot> {
     const { http, inFlight, clock } = this.#server;
     signal?.throwIfAborted();
     const { promise, resolve, reject } = Promise.withResolvers<Slot>();
     const leave = inFlight.wait(flow, resolve);
+    const isWrite = method !== 'GET';
+    const tooLate = (): Error =>
+      isWrite
+        ? new FencedError('the write was not sent: too many requests wait for the API server')
+        : new ConnectionError(http.origin, 'too many requests wait for it');
     const giveUp = (): void => {
       leave();
-      reject(signal?.reason ?? new ConnectionError(http.origin, 'too many requests wait for it'));
+      reject(signal?.reason ?? tooLate());
     };
-    const cancel = deadlineMs === undefined ? undefined : clock.after(deadlineMs, giveUp);
+    const waitMs = deadlineMs ?? (isWrite ? LONGEST_WRITE_WAIT_MS : undefined);
+    const cancel = waitMs === undefined ? undefined : clock.after(waitMs, giveUp);
     signal?.addEventListener('abort', giveUp);
     try {
       return await promise;
