@@ -209,6 +209,37 @@ describe('a broken watch', () => {
     expect(trust.slice(0, 4)).toEqual([false, false, false, true]);
   });
 
+  test('stays untrusted through server errors for as long as its policy stays Ready', async () => {
+    const clock = fastClock(10);
+    const { proxy, open } = await setUp({ clock });
+    const { watch, reaches } = open();
+    await reaches('synced');
+    let failedForMs;
+    watch.onTrusted(() => (failedForMs ??= clock.now() - watch.state.since));
+    proxy.on(WATCHES, faults.watchError(500));
+    proxy.on(LISTS, faults.hang());
+    proxy.cutWatches(MAPS);
+    await until('it is trusted again', () => failedForMs !== undefined);
+    expect(failedForMs).toBeGreaterThanOrEqual(10_000);
+  });
+
+  test('that the server ended is checked too, if the next is slow to start', async () => {
+    const { proxy, make, open } = await setUp({ clock: systemClock });
+    const { watch, reaches } = open();
+    await reaches('synced');
+    const accepted = Promise.withResolvers<void>();
+    proxy.on(
+      WATCHES,
+      faults.before(() => accepted.promise),
+    );
+    watch.onChange(() => proxy.cutWatches(MAPS, 'end'));
+    await make('a');
+    await until('it is not trusted', () => !watch.isTrusted);
+    accepted.resolve();
+    await until('the cache is checked', () => watch.isTrusted);
+    expect(proxy.requests(LISTS)).toHaveLength(2);
+  });
+
   test('that is silent and opened again has made no progress', async () => {
     const { proxy, informers, open } = await setUp({ clock: systemClock, idleMs: 1200 });
     await open().reaches('synced');

@@ -22,6 +22,10 @@ const DEFAULT_IDLE_MS = 90_000;
 const RESUME_MS = 5000;
 /** An API server that is starting refuses a watch or two. More in a row are about the kind. */
 const LASTING_REFUSALS = 3;
+/** A watch that fails for less than this, as over an API server restart, leaves `Ready` alone. */
+export const TOLERATED_OUTAGE_MS = 10_000;
+/** A restore fits in a longer gap between the end of one watch and the start of the next. */
+const RENEW_MS = 2000;
 
 /** Only a synced cache can show that an object is absent. */
 export type SyncState =
@@ -52,8 +56,7 @@ export interface ReflectorOptions {
 
 /** The wait before asking again after the nth failure in a row. */
 export function retryDelayMs(error: unknown, failures: number): number {
-  const awaitsArrival = error instanceof KindNotFoundError || missingRight(error) !== undefined;
-  return backoffMs(awaitsArrival ? ARRIVAL_BACKOFF : WATCH_BACKOFF, failures);
+  return backoffMs(awaitsArrival(error) ? ARRIVAL_BACKOFF : WATCH_BACKOFF, failures);
 }
 
 /**
@@ -81,6 +84,8 @@ export class Reflector {
   #cuts = 0;
   #expiries = 0;
   #refusals = 0;
+  /** Whether the API server keeps refusing the kind, so that no list can be expected. */
+  #isRefused = false;
 
   constructor(options: ReflectorOptions) {
     this.#options = options;
@@ -110,7 +115,7 @@ export class Reflector {
   startOver(): void {
     this.#round?.abort();
     this.#options.store.forgetVersions();
-    this.#failures = this.#cuts = this.#expiries = this.#refusals = 0;
+    this.#forgetFailures();
     this.#setListDue(true);
     this.#enter({ type: 'syncing' });
   }
@@ -120,6 +125,10 @@ export class Reflector {
     const { store, clock } = this.#options;
     if (isExpired(error) || error instanceof KindNotFoundError) store.startOver();
     this.#refusals = isFromApiServer(error) ? this.#refusals + 1 : 0;
+    const since = this.state.type === 'failing' ? this.state.since : clock.now();
+    this.#isRefused =
+      this.#refusals >= LASTING_REFUSALS &&
+      (awaitsArrival(error) || clock.now() - since >= TOLERATED_OUTAGE_MS);
     this.#setListDue(this.#isListDue);
     const isCut = !(error instanceof ApiError || error instanceof KindNotFoundError);
     if (isCut && this.state.type === 'synced' && this.#cuts++ === 0) return 0;
@@ -128,11 +137,7 @@ export class Reflector {
       this.#enter({ type: 'syncing' });
       return 0;
     }
-    this.#enter({
-      type: 'failing',
-      error,
-      since: this.state.type === 'failing' ? this.state.since : clock.now(),
-    });
+    this.#enter({ type: 'failing', error, since });
     return retryDelayMs(error, this.#failures);
   }
 
@@ -177,6 +182,8 @@ export class Reflector {
     const feed = new EventFeed(store, projection, this.#slice, signal);
     const attempt = childController(signal);
     const isResuming = this.#isListDue && this.state.type === 'synced';
+    const isRenewal = !hasListed && !this.#isListDue;
+    const cancelDoubt = isRenewal ? clock.after(RENEW_MS, () => this.#setListDue(true)) : undefined;
     let compared = Promise.resolve();
     try {
       await runWatch({
@@ -191,6 +198,7 @@ export class Reflector {
         openMs: isResuming ? Math.min(RESUME_MS, idleMs) : idleMs,
         idleMs,
         onOpen: () => {
+          cancelDoubt?.();
           if (hasListed) this.#enter(SYNCED);
           if (!this.#isListDue) return;
           compared = this.#list(attempt.signal, 'compare').catch((error: unknown) =>
@@ -213,6 +221,7 @@ export class Reflector {
       this.#setListDue(true);
       throw attempt.signal.aborted ? attempt.signal.reason : error;
     } finally {
+      cancelDoubt?.();
       attempt.abort();
       await feed.drained;
     }
@@ -220,11 +229,16 @@ export class Reflector {
 
   #setListDue(isDue: boolean): void {
     this.#isListDue = isDue;
-    this.#options.onTrust(!isDue || this.#refusals >= LASTING_REFUSALS);
+    this.#options.onTrust(!isDue || this.#isRefused);
+  }
+
+  #forgetFailures(): void {
+    this.#failures = this.#cuts = this.#expiries = this.#refusals = 0;
+    this.#isRefused = false;
   }
 
   #succeed(): void {
-    this.#failures = this.#cuts = this.#expiries = this.#refusals = 0;
+    this.#forgetFailures();
     this.#enter(SYNCED);
   }
 
@@ -234,6 +248,11 @@ export class Reflector {
     this.state = state;
     this.#options.onState(hasFlipped);
   }
+}
+
+/** Whether a kind or a right is missing. */
+function awaitsArrival(error: unknown): boolean {
+  return error instanceof KindNotFoundError || missingRight(error) !== undefined;
 }
 
 function isExpired(error: unknown): boolean {

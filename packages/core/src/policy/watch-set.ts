@@ -1,11 +1,9 @@
 import { ApiError, KindNotFoundError, missingRight } from '../client/api-error.ts';
 import type { Clock } from '../clock.ts';
 import { InvalidSpecError, messageOf } from '../errors.ts';
+import { TOLERATED_OUTAGE_MS } from '../informer/reflector.ts';
 import type { Watch } from '../informer/watch.ts';
 import { Listeners } from '../signals.ts';
-
-/** A watch that fails for less than this, as over an API server restart, leaves `Ready` alone. */
-export const TOLERATED_OUTAGE_MS = 10_000;
 
 /**
  * `required`: no work starts before its first complete list.
