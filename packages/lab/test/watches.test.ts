@@ -3,6 +3,7 @@ import {
   configMap,
   conditionOf,
   eventually,
+  faults,
   installApp,
   startApp,
   startBalancer,
@@ -118,6 +119,26 @@ test('a restore that only the source shows is noticed before a new target is wri
   sources.remove();
   await has(newborn, 'kept');
   expect(JSON.stringify(await cluster.audit.writes(APP, { since }))).not.toMatch('lost');
+});
+
+test('a policy whose writes wait for a list that hangs is not Ready', async () => {
+  const { policy, addChild, has } = await setUp('unchecked');
+  await using proxy = await startProxy({ cluster, user: APP });
+  await start(proxy.kubeconfig);
+  await waitForReady(cluster, policy);
+  const listing = Promise.withResolvers<void>();
+  const lists = proxy.on(
+    { resource: 'configmaps', verb: 'list' },
+    faults.before(() => listing.promise),
+  );
+  proxy.cutWatches({ resource: 'configmaps' });
+  await lists.waitForHit();
+  const child = await addChild('child');
+  const { message } = conditionOf(await waitForNotReady(cluster, policy, 'Progressing'), 'Ready');
+  expect(message).toBe('the watch of ConfigMap broke, and its cache is yet to be checked');
+  listing.resolve();
+  await has(child, 'kept');
+  await waitForReady(cluster, policy);
 });
 
 test('behind a load balancer that cuts idle connections, nothing fails, is listed or is written', async () => {

@@ -1,22 +1,27 @@
+import type { Clock } from '../clock.ts';
+import { TOLERATED_OUTAGE_MS } from '../informer/reflector.ts';
 import type { Watch } from '../informer/watch.ts';
-import type { Need } from './watch-set.ts';
+import type { Fault, Need } from './watch-set.ts';
 
 /** Stops a policy's writes while one of its caches may hold what a restore of etcd has lost. */
 export class CacheFence {
   readonly #all: { readonly watch: Watch; readonly need: Need }[] = [];
   readonly #onOpen: () => void;
-  #hasStoppedWrite = false;
+  readonly #clock: Clock;
+  /** When the first write was stopped since it closed. */
+  #stoppedAt: number | undefined;
 
   /** `onOpen` is told when writes may go on, if one was stopped. */
-  constructor(onOpen: () => void) {
+  constructor(clock: Clock, onOpen: () => void) {
+    this.#clock = clock;
     this.#onOpen = onOpen;
   }
 
   add(watch: Watch, need: Need): void {
     this.#all.push({ watch, need });
     const reopen = (): void => {
-      if (!this.#hasStoppedWrite || this.#untrusted()) return;
-      this.#hasStoppedWrite = false;
+      if (this.#stoppedAt === undefined || this.#untrusted()) return;
+      this.#stoppedAt = undefined;
       this.#onOpen();
     };
     watch.onTrusted(reopen);
@@ -26,8 +31,16 @@ export class CacheFence {
   /** Says why no write may start now, or gives undefined if one may. */
   ask(): string | undefined {
     const watch = this.#untrusted();
-    this.#hasStoppedWrite ||= watch !== undefined;
-    return watch && `the watch of ${watch.kind.kind} broke, and its cache is yet to be checked`;
+    if (watch) this.#stoppedAt ??= this.#clock.now();
+    return watch && whyClosed(watch);
+  }
+
+  /** A list that hangs beside an open watch fails nothing, yet the cluster is not kept right. */
+  fault(): Fault | undefined {
+    const lasts = this.#clock.now() - (this.#stoppedAt ?? Infinity) >= TOLERATED_OUTAGE_MS;
+    const watch = lasts ? this.#untrusted() : undefined;
+    if (!watch || watch.state.type === 'failing') return undefined;
+    return { reason: 'Progressing', message: whyClosed(watch) };
   }
 
   /** Work goes on without a failing watch that it does not require. */
@@ -37,4 +50,8 @@ export class CacheFence {
         !watch.isTrusted && (need === 'required' || watch.state.type !== 'failing'),
     )?.watch;
   }
+}
+
+function whyClosed({ kind }: Watch): string {
+  return `the watch of ${kind.kind} broke, and its cache is yet to be checked`;
 }

@@ -81,7 +81,7 @@ export class Runner<Spec extends CommonSpec> {
     const fault =
       this.#obstacle ??
       this.#session?.watches.fault() ??
-      (missing === undefined ? undefined : forbidden(missing));
+      (missing === undefined ? this.#session?.fence.fault() : forbidden(missing));
     const rest = { report: this.controller?.status(), problems: work?.problems.all() ?? [] };
     // A fault that does not keep work from starting waits for the counts of the first pass.
     const isStuck = this.#obstacle !== undefined || this.#session?.watches.isBlocked === true;

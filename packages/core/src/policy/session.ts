@@ -16,6 +16,7 @@ import { WatchSet, type Need } from './watch-set.ts';
 export interface Session<C extends PolicyController = PolicyController> {
   readonly controller: C;
   readonly watches: WatchSet;
+  readonly fence: CacheFence;
 }
 
 export type SessionHooks = Pick<
@@ -34,7 +35,7 @@ export async function openSession<Spec extends CommonSpec, C extends PolicyContr
   const { clock, informers } = shared;
   const watches = new WatchSet(clock);
   const dryRun = policy.spec.dryRun || shared.mode === 'inspect';
-  const fence = new CacheFence(hooks.enqueueAll);
+  const fence = new CacheFence(clock, hooks.enqueueAll);
   if (!dryRun) fence.add(informers.watch(policiesView(policy), signal), 'required');
   // In its own flow, a policy whose writes are slow holds up no other, nor any status.
   const client = shared.client.inOwnFlow().fenced(() => {
@@ -73,5 +74,5 @@ export async function openSession<Spec extends CommonSpec, C extends PolicyContr
     whenSynced: () => watches.until(() => watches.isReady, signal),
     event: (event) => shared.events.record({ ...event, object: event.object ?? policyRef(policy) }),
   });
-  return { controller, watches };
+  return { controller, watches, fence };
 }
