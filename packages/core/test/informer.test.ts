@@ -270,6 +270,7 @@ describe('a broken watch', () => {
         await until(
           'it waits',
           () =>
+            watch.state.type === 'failing' &&
             rule.hits.length === round + 1 &&
             clock.pending.length === 1 &&
             clock.pending[0] < 60_000,
