@@ -9,6 +9,7 @@ import { PolicyRecord } from './state/record.ts';
 import { Tally } from './state/tally.ts';
 import { Triggers } from './state/triggers.ts';
 import { Controllers } from './targets/controllers.ts';
+import { DroppedRemovals } from './targets/dropped-removals.ts';
 import { Leftovers } from './targets/leftovers.ts';
 import { Planner } from './targets/planner.ts';
 import { Selectors } from './targets/selectors.ts';
@@ -20,6 +21,11 @@ export function start(shared: AppContext<Spec>): App<Spec, SyncController> {
   const { informers, flags } = shared;
   const metrics = new SyncMetrics(shared.metrics, isLeading);
   const peers = new Peers(shared.policies, shared.clock, shared.signal);
+  // By policy, and kept over its edits, since a ledger may yet have to be put right.
+  const failures = new Map<string, FailedWrites>();
+  shared.policies.onChange((name) => {
+    if (!shared.policies.get(name)) failures.delete(name);
+  }, shared.signal);
 
   async function open(context: PolicyContext<Spec>): Promise<SyncController> {
     const { policy, signal, client } = context;
@@ -35,7 +41,9 @@ export function start(shared: AppContext<Spec>): App<Spec, SyncController> {
     const controllers = new Controllers(context, informers);
     const selectors = new Selectors(informers, signal);
     if (writesLabels(spec)) startWithFirstPodLabels(selectors, targets);
-    const failedWrites = new FailedWrites(context.clock);
+    const failedWrites = failures.get(name) ?? new FailedWrites(context.clock);
+    if (!signal.aborted) failures.set(name, failedWrites);
+    failedWrites.retryNow();
     const tally = new Tally();
     metrics.observe(name, tally, signal);
     const member: Member = {
@@ -54,6 +62,7 @@ export function start(shared: AppContext<Spec>): App<Spec, SyncController> {
       targets,
       selectors,
       failedWrites,
+      droppedRemovals: new DroppedRemovals(shared.client.inOwnFlow(), name),
       record,
       tally,
       metrics,

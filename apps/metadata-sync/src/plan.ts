@@ -1,5 +1,11 @@
 // Pure: one metadata block as it is seen -> the edits that it needs, and what stands in their way.
-import type { FieldPath, KeyEdit, KindRef } from '@trueup/core';
+import {
+  keyPatch,
+  type FieldPath,
+  type KeyEdit,
+  type KindRef,
+  type MergePatch,
+} from '@trueup/core';
 import { annotationSize, ledgerIn } from './keys/block.ts';
 import type { Obstacle } from './keys/claims.ts';
 import {
@@ -98,6 +104,16 @@ export function planBlock(input: BlockInput): BlockPlan {
   };
 }
 
+/** The one merge patch that makes all edits. */
+export function patchFor(edits: readonly Edit[]): MergePatch {
+  // The cache does not keep objects in their own shape, so what is there is rebuilt from the edits.
+  const before = keyPatch(
+    undefined,
+    edits.map(({ map, key, before: value = null }) => ({ map, key, value })),
+  );
+  return keyPatch(before, edits) ?? {};
+}
+
 function membershipOf(
   { block, selectors, rules }: BlockInput,
   decisions: readonly Decision[],
@@ -135,7 +151,10 @@ function editsFor(
   // The ledger alone is worth neither a rollout nor a complaint about a frozen template.
   if (keyEdits.length === 0 && (effect === 'rolls' || effect === 'frozen')) return [];
   const map = [...path.steps, 'annotations'];
-  return [...keyEdits, ...recordEdits(policy, block, decisions).map((edit) => ({ ...edit, map }))];
+  // A rolling template gets no second write for its ledger. Its removals have a dry run instead.
+  const recorded =
+    effect === 'rolls' ? decisions.map((one) => ({ ...one, wasDropped: false })) : decisions;
+  return [...keyEdits, ...recordEdits(policy, block, recorded).map((edit) => ({ ...edit, map }))];
 }
 
 function outcomeOf(decisions: readonly Decision[]): string {

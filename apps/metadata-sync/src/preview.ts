@@ -9,10 +9,10 @@ import {
   type Preview,
 } from '@trueup/core';
 import { describeKey } from './keys/section.ts';
+import { patchFor } from './plan.ts';
 import type { PlannedBlock, TargetPlan } from './targets/planner.ts';
 import { rollingOf } from './targets/templates.ts';
 import type { Target } from './targets/view.ts';
-import { patchFor } from './targets/writer.ts';
 
 export function previewOf(target: Target, { blocks, problems }: TargetPlan): Preview {
   const due = blocks.filter((block) => block.edits.length > 0);

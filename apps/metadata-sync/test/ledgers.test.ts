@@ -30,11 +30,15 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-/** Makes admission put a pod's key `pinned` back to `yes` on each update. */
+/** Makes admission put the key `pinned` back to `yes` on each update, of a pod or a Deployment's template. */
 async function pin(s, target, section = 'labels') {
   const apiVersion = 'admissionregistration.k8s.io/v1beta1';
   const metadata = { name: s.namespace };
-  const expression = `Object{metadata: Object.metadata{${section}: {"pinned": "yes"}}}`;
+  const isPod = target.kind === 'Pod';
+  const expression = isPod
+    ? `Object{metadata: Object.metadata{${section}: {"pinned": "yes"}}}`
+    : `Object{spec: Object.spec{template: Object.spec.template{metadata: Object.spec.template.metadata{${section}: {"pinned": "yes"}}}}}`;
+  const resources = [isPod ? 'pods' : 'deployments'];
   await api.create({
     apiVersion,
     kind: 'MutatingAdmissionPolicy',
@@ -43,7 +47,7 @@ async function pin(s, target, section = 'labels') {
       matchConstraints: {
         namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': s.namespace } },
         resourceRules: [
-          { apiGroups: [''], apiVersions: ['v1'], resources: ['pods'], operations: ['UPDATE'] },
+          { apiGroups: ['', 'apps'], apiVersions: ['v1'], resources, operations: ['UPDATE'] },
         ],
       },
       reinvocationPolicy: 'Never',
@@ -58,7 +62,9 @@ async function pin(s, target, section = 'labels') {
   });
   await until('the key is pinned', async () => {
     const patch = { metadata: { [section]: { pinned: null } } };
-    return (await api.patch(target, patch, { dryRun: true })).metadata[section]?.pinned;
+    const body = isPod ? patch : { spec: { template: patch } };
+    const answer = await api.patch(target, body, { dryRun: true });
+    return (isPod ? answer : answer.spec.template).metadata[section]?.pinned;
   });
 }
 
@@ -88,6 +94,65 @@ describe.concurrent('a key that the server does not take', () => {
     await s.edit(policy, { annotations: null });
     await s.expectReasons(policy, ['NotPersisted']);
     expect((await s.block(target)).annotations[s.ledgerKey]).toBe(ledger(['pinned'], ['pinned']));
+  });
+
+  test('stays in the ledger if the policy is suspended and the pod changes before the reply', async () => {
+    const s = await stage(cluster);
+    const source = await s.source({ pinned: 'yes' });
+    const target = await s.pod();
+    const policy = await s.policy();
+    await pin(s, target);
+    const meanwhile = async () => {
+      await api.patch(policy, { spec: { suspend: true } });
+      await until(
+        'the suspension',
+        async () => (await api.get(policy)).status.observedGeneration === 2,
+      );
+      await s.label(target, { own: 'x' });
+    };
+    proxy.on({ verb: 'patch', namespace: s.namespace }, faults.after(meanwhile), { times: 1 });
+    await s.label(source, { pinned: null });
+    await s.expectLabels(target, { pinned: 'yes', own: 'x' });
+    await eventually(async () =>
+      expect((await s.block(target)).annotations).toEqual({ [s.ledgerKey]: ledger(['pinned']) }),
+    );
+  });
+
+  test('returns to the ledger after an edit of the policy, if no write got through before it', async () => {
+    const s = await stage(cluster);
+    const source = await s.source({ pinned: 'yes' });
+    const target = await s.pod();
+    const policy = await s.policy();
+    await pin(s, target);
+    const patches = { verb: 'patch', namespace: s.namespace };
+    let outage;
+    const fail = () => (outage = proxy.on(patches, faults.refuse(500)));
+    proxy.on(patches, faults.after(fail), { times: 1 });
+    await s.label(source, { pinned: null });
+    await until('the outage', () => outage?.hits.length);
+    await api.patch(policy, { spec: { onConflict: 'Overwrite' } });
+    await until('the edit', async () => (await api.get(policy)).status.observedGeneration === 2);
+    outage.remove();
+    await s.expectReasons(policy, ['NotPersisted']);
+    expect((await s.block(target)).annotations).toEqual({ [s.ledgerKey]: ledger(['pinned']) });
+  });
+
+  test('stays in the ledger of a template that rolls, which is not rolled for nothing', async () => {
+    const s = await stage(cluster);
+    const source = await s.source({ pinned: 'yes' });
+    const target = await api.create(workload('Deployment', s.meta()));
+    const targets = [s.target(DEPLOYMENT, { paths: [TEMPLATE], allowRollout: true })];
+    const policy = await s.policy({ targets });
+    const synced = await s.block(target, TEMPLATE);
+    await pin(s, target);
+    await s.label(source, { pinned: null });
+    await s.expectReasons(policy, ['NotPersisted']);
+    expect(await s.block(target, TEMPLATE)).toEqual(synced);
+
+    const apiVersion = 'admissionregistration.k8s.io/v1beta1';
+    await api.delete({ apiVersion, kind: 'MutatingAdmissionPolicyBinding', name: s.namespace });
+    await s.expectLabels(target, { app: 'web' }, TEMPLATE);
+    expect((await s.block(target, TEMPLATE)).annotations).toBeUndefined();
   });
 
   test('does not become ours if its overwrite is dropped', async () => {
@@ -137,6 +202,27 @@ describe.concurrent('a key that the server does not take', () => {
       big: 'TooLarge',
     });
   });
+});
+
+test('a key whose removal is dropped stays in the ledger if the app is stopped and the reply is lost', async () => {
+  const s = await stage(cluster);
+  const source = await s.source({ pinned: 'yes' });
+  const target = await s.pod();
+  await s.policy();
+  await pin(s, target);
+  let stopped;
+  const stopAndLoseReply = (context) =>
+    faults.loseReply()({
+      ...context,
+      next: () => context.next().finally(() => void (stopped = app.stop())),
+    });
+  proxy.on({ verb: 'patch', namespace: s.namespace }, stopAndLoseReply, { times: 1 });
+  await s.label(source, { pinned: null });
+  await until('the stop', () => stopped !== undefined);
+  await stopped;
+  const { annotations } = await s.block(target);
+  app = await start();
+  expect(annotations).toEqual({ [s.ledgerKey]: ledger(['pinned']) });
 });
 
 describe.skipIf(lacksControllers)("a Deployment's ledger, which Kubernetes copies", () => {

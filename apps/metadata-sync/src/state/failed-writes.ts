@@ -79,6 +79,15 @@ export class FailedWrites {
     return { ...decision, wasDropped };
   }
 
+  /** Ends every wait. What is known of the ledgers stays. */
+  retryNow(): void {
+    for (const [key, failed] of this.#byTarget)
+      this.#byTarget.set(
+        key,
+        failed.map((one) => ({ ...one, retryAt: 0 })),
+      );
+  }
+
   /** Forgets all of a target's failures but those of writes that are still wanted. */
   retain(key: string, wantedAt: (path: string) => readonly Decision[]): void {
     const kept = this.#byTarget

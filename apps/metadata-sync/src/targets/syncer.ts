@@ -14,6 +14,7 @@ import type { PolicyRecord } from '../state/record.ts';
 import { LedgerRepairs } from '../state/repairs.ts';
 import type { Tally } from '../state/tally.ts';
 import type { Triggers } from '../state/triggers.ts';
+import type { DroppedRemovals } from './dropped-removals.ts';
 import type { PlannedBlock, Planner, Subject, TargetPlan } from './planner.ts';
 import type { FreshSources } from './sources.ts';
 import type { Targets } from './targets.ts';
@@ -31,6 +32,7 @@ export interface SyncerParts {
   readonly triggers: Triggers;
   readonly freshSources: FreshSources | undefined;
   readonly failedWrites: FailedWrites;
+  readonly droppedRemovals: DroppedRemovals;
   readonly record: PolicyRecord;
   readonly tally: Tally;
   readonly metrics: SyncMetrics;
@@ -47,7 +49,7 @@ export class Syncer {
 
   constructor(parts: SyncerParts) {
     this.#parts = parts;
-    this.#writer = new Writer(parts.context, parts.failedWrites);
+    this.#writer = new Writer(parts.context, parts.failedWrites, parts.droppedRemovals);
     this.#repairs = new LedgerRepairs(parts.context.clock);
   }
 

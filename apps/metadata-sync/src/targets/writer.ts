@@ -1,23 +1,22 @@
 import {
+  ApiError,
+  FencedError,
   fieldAt,
   isRefusal,
-  isStale,
-  keyPatch,
   pendingEdits,
   refOf,
-  type ApiError,
   type Blocked,
   type Intent,
   type KubeObject,
-  type MergePatch,
   type PolicyContext,
   type Watch,
 } from '@trueup/core';
 import type { Obstacle } from '../keys/claims.ts';
 import { digest } from '../keys/digest.ts';
 import { describeKey, type Key } from '../keys/section.ts';
-import type { Edit } from '../plan.ts';
+import { patchFor, type Edit } from '../plan.ts';
 import { NOT_PERSISTED, type FailedWrites } from '../state/failed-writes.ts';
+import { isRemoval, type DroppedRemovals } from './dropped-removals.ts';
 import type { PlannedBlock } from './planner.ts';
 import { refusedAmong } from './refusals.ts';
 import type { Target } from './view.ts';
@@ -44,25 +43,18 @@ export function failurePrefix(key?: Key): string {
   return `the ${key ? describeKey(key) : 'block'} cannot be written: `;
 }
 
-/** The one merge patch that makes all edits. */
-export function patchFor(edits: readonly Edit[]): MergePatch {
-  // The cache does not keep objects in their own shape, so what is there is rebuilt from the edits.
-  const before = keyPatch(
-    undefined,
-    edits.map(({ map, key, before: value = null }) => ({ map, key, value })),
-  );
-  return keyPatch(before, edits) ?? {};
-}
-
 /** Writes a target's blocks, and keeps each block's fights and each key's failures apart from the others'. */
 export class Writer {
   readonly #context: Pick<PolicyContext<unknown>, 'client' | 'writes'>;
   readonly #failedWrites: FailedWrites;
+  readonly #droppedRemovals: DroppedRemovals;
 
   constructor(
     context: Pick<PolicyContext<unknown>, 'client' | 'writes'>,
     failedWrites: FailedWrites,
+    droppedRemovals: DroppedRemovals,
   ) {
+    this.#droppedRemovals = droppedRemovals;
     this.#failedWrites = failedWrites;
     this.#context = context;
   }
@@ -92,10 +84,14 @@ export class Writer {
     const edits = blocks.flatMap((block) => block.edits);
     let response: KubeObject;
     try {
+      if (await this.#wouldDropRemoval(watch, blocks, delivery)) return;
       response = await this.#patch(watch, delivery.target, edits);
     } catch (error) {
       if (!isRefusal(error)) {
-        if (!isStale(error)) for (const block of blocks) this.#noteUnanswered(block);
+        if (mayHaveLanded(error)) {
+          for (const block of blocks) this.#noteUnanswered(block);
+          await this.#droppedRemovals.putBack(watch, delivery.target, blocks);
+        }
         throw error;
       }
       // A refusal need not say which block it is about, so each is tried alone.
@@ -106,13 +102,39 @@ export class Writer {
       return;
     }
     watch.accept(response);
-    delivery.response = response;
+    for (const block of blocks) this.#noteAccepted(block, response, delivery);
+    const latest = await this.#droppedRemovals.putBack(watch, delivery.target, blocks, response);
+    if (latest && latest !== response) watch.accept(latest);
+    delivery.response = latest;
+    // What has changed since the answer was not planned on, so no other block may be written over it.
     const { resourceVersion } = response.metadata;
     delivery.target = {
       ...delivery.target,
       metadata: { ...delivery.target.metadata, resourceVersion },
     };
-    for (const block of blocks) this.#noteAccepted(block, response, delivery);
+  }
+
+  /** A ledger cannot be put back in a template that rolls, so a removal there gets a dry run first. */
+  async #wouldDropRemoval(
+    watch: Watch<Target>,
+    blocks: readonly PlannedBlock[],
+    delivery: Delivery,
+  ): Promise<boolean> {
+    const rolling = blocks.filter(
+      ({ effect, edits }) => effect === 'rolls' && edits.some(isRemoval),
+    );
+    if (rolling.length === 0) return false;
+    const all = blocks.flatMap((block) => block.edits);
+    const answer = await this.#patch(watch, delivery.target, all, true);
+    const dropped = rolling.flatMap(({ at, edits }) =>
+      pendingEdits(answer, edits.filter(isRemoval)).flatMap(({ decision }) =>
+        decision ? { at, decision } : [],
+      ),
+    );
+    for (const { at, decision } of dropped)
+      this.#failedWrites.note(at, decision, obstacleTo(decision, NOT_PERSISTED, DROPPED));
+    delivery.hasFailedKeys ||= dropped.length > 0;
+    return dropped.length > 0;
   }
 
   /** Ownership was judged on this version, so the patch must not land on another. */
@@ -196,6 +218,10 @@ export class Writer {
     const message = `${block.path.text}: ${failurePrefix()}${cause}`;
     delivery.blocked.push(this.#context.writes.block(intent, reason, message));
   }
+}
+
+function mayHaveLanded(error: unknown): boolean {
+  return error instanceof ApiError ? error.code >= 500 : !(error instanceof FencedError);
 }
 
 function obstacleTo(key: Key, reason: string, cause: string): Obstacle {
