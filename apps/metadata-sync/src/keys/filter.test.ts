@@ -37,6 +37,7 @@ test.each([
   ['*', 'internal.kro.run/instance-id', 'exact'],
   ['*', 'rollout.argoproj.io/revision', 'exact'],
   ['*', 'argo-rollouts.argoproj.io/managed-by-rollouts', 'exact'],
+  ['*', 'rollouts.argoproj.io/managed-alb-actions', 'exact'],
   ['*', 'rollouts-pod-template-hash', 'exact'],
   ['*', 'notifications.argoproj.io/subscribe', 'copied'],
   ['*', 'controller-uid', 'exact'],

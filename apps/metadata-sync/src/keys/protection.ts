@@ -17,6 +17,7 @@ const TOOL_DOMAINS: ReadonlySet<string> = new Set([
   'kapp.k14s.io',
   'objectset.rio.cattle.io',
   'rollout.argoproj.io',
+  'rollouts.argoproj.io',
   'argo-rollouts.argoproj.io',
   'experiment.argoproj.io',
 ]);
