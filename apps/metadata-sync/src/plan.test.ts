@@ -197,6 +197,22 @@ describe('the planner', () => {
     expect(editedKeys({})).toEqual(['a', ledgerKey('us')]);
   });
 
+  test('neither makes nor records a rollout while labels wait for the selectors', () => {
+    const during = (given) =>
+      plan({}, given, {
+        kind: { apiVersion: 'apps/v1', kind: 'Deployment' },
+        path: { text: 'spec.template.metadata', steps: ['spec', 'template', 'metadata'] },
+        allowRollout: true,
+        selectors: { outage: 'cannot watch Service', reading: () => [] },
+      });
+    const reason = { reason: 'SelectorsUnknown' };
+    for (const annotations of [{}, { b: '1' }]) {
+      const waiting = { edits: [], barrier: reason, obstacles: [reason] };
+      expect(during({ labels: { a: '1' }, annotations })).toMatchObject(waiting);
+    }
+    expect(during({ annotations: { b: '1' } }).edits).toHaveLength(2);
+  });
+
   test('allows annotations of exactly 256 KiB, ledger included, and not a byte more', () => {
     const ledger = ledgerKey('us') + formatLedger({ labels: [], annotations: ['a'] });
     const room = 256 * 1024 - ledger.length - 'a'.length;

@@ -22,6 +22,7 @@ import {
   concernsSelectors,
   keepMembership,
   movesOf,
+  SELECTORS_UNKNOWN,
   type Membership,
   type Moves,
   type PodSelectors,
@@ -85,6 +86,11 @@ export function planBlock(input: BlockInput): BlockPlan {
   const allowed = membership ? keepMembership(membership, reviewed) : reviewed;
   const { decisions, edits } = fitAnnotations(input, effect, allowed);
   const outcome = effect === 'rolls' ? outcomeOf(decisions) : undefined;
+  // A rollout is neither made nor recorded for a part of the keys while the rest only has to wait.
+  const outage =
+    effect === 'rolls'
+      ? decisions.find(({ obstacle }) => obstacle?.reason === SELECTORS_UNKNOWN)?.obstacle
+      : undefined;
   const barrier = edits.length > 0 ? barrierTo(input, effect, edits, outcome) : undefined;
   const obstacles = [
     ...(ledgerIn(block, policy)?.isDamaged ? [damaged(policy)] : []),
@@ -96,9 +102,9 @@ export function planBlock(input: BlockInput): BlockPlan {
     path,
     effect,
     decisions,
-    edits: barrier ? [] : edits,
+    edits: barrier || outage ? [] : edits,
     obstacles,
-    barrier,
+    barrier: barrier ?? outage,
     outcome,
     moves,
   };
