@@ -15,6 +15,7 @@ import { Planner } from './targets/planner.ts';
 import { Selectors } from './targets/selectors.ts';
 import { FreshSources } from './targets/sources.ts';
 import { Targets } from './targets/targets.ts';
+import { hasLostKey } from './targets/view.ts';
 
 export function start(shared: AppContext<Spec>): App<Spec, SyncController> {
   const isLeading = (): boolean => shared.isLeading();
@@ -44,6 +45,13 @@ export function start(shared: AppContext<Spec>): App<Spec, SyncController> {
     const failedWrites = failures.get(name) ?? new FailedWrites(context.clock);
     if (!signal.aborted) failures.set(name, failedWrites);
     failedWrites.retryNow();
+    const freshSources = sources && new FreshSources(client, sources);
+    for (const { watch } of targets.kinds) {
+      watch.onChange((_key, before, after) => {
+        if (!isLeading() && before && after && hasLostKey(name, before, after))
+          freshSources?.noteRemoval();
+      });
+    }
     const tally = new Tally();
     metrics.observe(name, tally, signal);
     const member: Member = {
@@ -77,7 +85,7 @@ export function start(shared: AppContext<Spec>): App<Spec, SyncController> {
         isLeading,
       }),
       leftovers: new Leftovers(context, record, flags.namespaces),
-      freshSources: sources && new FreshSources(client, sources),
+      freshSources,
     });
   }
 

@@ -154,42 +154,43 @@ describe('after a restart', () => {
 });
 
 describe('a standby that takes over', () => {
-  test.each(['relisting', 'behind'])(
-    'writes no old value back while its watch of the sources is %s',
-    async (state) => {
-      await app.stop();
-      for (const one of await api.list({ apiVersion: 'trueup.dev/v1alpha1', kind: 'MetadataSync' }))
-        await api.delete(one);
-      const s = await stage(cluster);
-      const source = await s.source({ team: 'old', gone: 'x' });
-      const target = await s.pod();
-      const leader = await start({ args: [] });
-      await s.policy();
-      const proxy = await startProxy({ cluster, user: 'user-1' });
-      app = await start({ args: [], kubeconfig: proxy.kubeconfig });
-      const sources = { resource: 'configmaps' };
-      await proxy.waitForWatch(sources);
-      const lag = Promise.withResolvers();
-      const held = proxy.holdEvents(sources);
-      if (state === 'relisting') {
-        const list = proxy.on(
-          { ...sources, verb: 'list' },
-          faults.before(() => lag.promise),
-        );
-        proxy.compact(sources, 'event');
-        held.remove();
-        await list.waitForHit();
-      }
-      await s.label(source, { team: 'new', gone: null });
-      await s.expectLabels(target, { team: 'new' });
-      await leader.stop();
-      await until('a live read', () => proxy.lastRequest({ ...sources, verb: 'get' }));
-      await s.label(target, { nudge: 'x' });
-      await cluster.audit.settle('user-1');
-      lag.resolve();
+  test.each([
+    ['relisting', 'new'],
+    ['behind', 'new'],
+    ['behind by a removal alone', 'old'],
+  ])('writes no old value back while its watch of the sources is %s', async (state, team) => {
+    await app.stop();
+    for (const one of await api.list({ apiVersion: 'trueup.dev/v1alpha1', kind: 'MetadataSync' }))
+      await api.delete(one);
+    const s = await stage(cluster);
+    const source = await s.source({ team: 'old', gone: 'x' });
+    const target = await s.pod();
+    const leader = await start({ args: [] });
+    await s.policy();
+    const proxy = await startProxy({ cluster, user: 'user-1' });
+    app = await start({ args: [], kubeconfig: proxy.kubeconfig });
+    const sources = { resource: 'configmaps' };
+    await proxy.waitForWatch(sources);
+    const lag = Promise.withResolvers();
+    const held = proxy.holdEvents(sources);
+    if (state === 'relisting') {
+      const list = proxy.on(
+        { ...sources, verb: 'list' },
+        faults.before(() => lag.promise),
+      );
+      proxy.compact(sources, 'event');
       held.remove();
-      await eventually(async () => expect(await app.metric('trueup_policy_ready')).toBe(1));
-      expect(proxy.requests({ verb: 'patch', resource: 'pods' })).toEqual([]);
-    },
-  );
+      await list.waitForHit();
+    }
+    await s.label(source, { team, gone: null });
+    await s.expectLabels(target, { team });
+    await leader.stop();
+    await until('a live read', () => proxy.lastRequest({ ...sources, verb: 'get' }));
+    await s.label(target, { nudge: 'x' });
+    await cluster.audit.settle('user-1');
+    lag.resolve();
+    held.remove();
+    await eventually(async () => expect(await app.metric('trueup_policy_ready')).toBe(1));
+    expect(proxy.requests({ verb: 'patch', resource: 'pods' })).toEqual([]);
+  });
 });

@@ -9,6 +9,7 @@ export class FreshSources {
   readonly #client: Client;
   readonly #sources: Selected<Source>;
   readonly #reads = new Map<string, Promise<Source>>();
+  #hasSeenRemoval = false;
 
   constructor(client: Client, sources: Selected<Source>) {
     this.#client = client;
@@ -18,9 +19,14 @@ export class FreshSources {
     });
   }
 
-  /** False while the cache is being listed again or its watch fails, when any source may be old. */
-  get isWatching(): boolean {
-    return this.#sources.watch.state.type === 'synced';
+  /** Whether even a key that a target lacks may come from an old source. */
+  get isDoubted(): boolean {
+    return this.#hasSeenRemoval || this.#sources.watch.state.type !== 'synced';
+  }
+
+  /** Another replica has taken a key off a target, perhaps for a change that this cache lacks. */
+  noteRemoval(): void {
+    this.#hasSeenRemoval = true;
   }
 
   /** Whether this copy of a source is no older than the server's was when first asked. */

@@ -74,7 +74,7 @@ export class Syncer {
     const { freshSources } = this.#parts;
     for (const block of blocks) {
       if (!freshSources || !block.source || block.edits.length === 0) continue;
-      const isDoubted = undoesSomething(block) || !freshSources.isWatching;
+      const isDoubted = undoesSomething(block) || freshSources.isDoubted;
       if (isDoubted && !(await freshSources.isFresh(block.source))) return true;
     }
     return false;

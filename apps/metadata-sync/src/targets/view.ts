@@ -8,10 +8,11 @@ import {
   type KubeObject,
   type OwnerReference,
 } from '@trueup/core';
-import { readBlock, type Block } from '../keys/block.ts';
+import { ledgerIn, readBlock, type Block } from '../keys/block.ts';
 import { hasCopiedAnnotations, readCopiedMetadata } from '../keys/copies.ts';
-import { isLedgerKey, readLedgers, type Ledger } from '../keys/ledger.ts';
+import { isLedgerKey, NO_KEYS, readLedgers, type Ledger } from '../keys/ledger.ts';
 import type { KeyRules } from '../keys/rules.ts';
+import { SECTIONS } from '../keys/section.ts';
 import type { BlockPath } from '../plan.ts';
 import { OWN_METADATA, type TargetSpec } from '../policy.ts';
 import { isPod, wasBornControlled } from './workloads.ts';
@@ -59,6 +60,15 @@ export function targetDerivation(
       };
     },
   };
+}
+
+/** Whether a key has left one of a policy's ledgers between two versions of a target. */
+export function hasLostKey(policy: string, before: Target, after: Target): boolean {
+  return before.derived.blocks.some((block, index) => {
+    const later = after.derived.blocks[index];
+    const [had, has] = [ledgerIn(block, policy), (later && ledgerIn(later, policy)) ?? NO_KEYS];
+    return SECTIONS.some((section) => had?.[section].some((key) => !has[section].includes(key)));
+  });
 }
 
 /** All that any of these entries reads. Asking for it in each gives them one cache between them. */
