@@ -210,16 +210,15 @@ test('a key whose removal is dropped stays in the ledger if the app is stopped a
   const target = await s.pod();
   await s.policy();
   await pin(s, target);
-  let stopped;
+  const stopped = Promise.withResolvers();
   const stopAndLoseReply = (context) =>
     faults.loseReply()({
       ...context,
-      next: () => context.next().finally(() => void (stopped = app.stop())),
+      next: () => context.next().finally(() => stopped.resolve(app.stop())),
     });
   proxy.on({ verb: 'patch', namespace: s.namespace }, stopAndLoseReply, { times: 1 });
   await s.label(source, { pinned: null });
-  await until('the stop', () => stopped !== undefined);
-  await stopped;
+  await stopped.promise;
   const { annotations } = await s.block(target);
   app = await start();
   expect(annotations).toEqual({ [s.ledgerKey]: ledger(['pinned']) });
@@ -357,6 +356,38 @@ describe.skipIf(lacksControllers)("a Deployment's ledger, which Kubernetes copie
     await s.expectLabels(first, first.metadata.labels);
     const writes = await s.writes(app, { resource: 'replicasets' });
     expect(writes.filter(({ code }) => code === 200)).toHaveLength(2);
+  });
+
+  test("does not give a policy another's label when a rollback takes both ledgers", async () => {
+    const { s, deployment, roll, undo, from } = await deployed({ team: 'a' });
+    await roll();
+    const first = await s.policy(from([DEPLOYMENT]));
+    const other = await s.source({ own: '1' });
+    await s.policy({ targets: [s.target(DEPLOYMENT)] }, `all-${s.namespace}`);
+    await s.expectLabels(deployment, { team: 'a', own: '1' });
+    await api.patch(first, { spec: { suspend: true } });
+    await until(
+      'the suspension',
+      async () => (await api.get(first)).status.observedGeneration === 2,
+    );
+    await undo();
+    await s.label(other, { own: '2' });
+    await s.expectLabels(deployment, { team: 'a', own: '2' });
+    await api.patch(first, { spec: { suspend: false } });
+  });
+
+  test.concurrent('claims no label of a ReplicaSet that has lost its Deployment', async () => {
+    const s = await stage(cluster);
+    const annotations = {
+      'deployment.kubernetes.io/revision': '1',
+      [s.ledgerKey]: ledger(['team']),
+    };
+    const set = await api.create(
+      workload('ReplicaSet', s.meta({ labels: { team: 'theirs' }, annotations })),
+    );
+    await s.source({ cost: '1' });
+    await s.policy({ targets: [s.target(REPLICA_SET)] });
+    await s.expectLabels(set, { team: 'theirs', cost: '1' });
   });
 
   test("hides no label of ours and claims no other's in a rollback while the app is down", async () => {

@@ -13,6 +13,9 @@ import { ledgerKey, NO_KEYS, type Ledger, type OwnedKeys } from './ledger.ts';
 import { markedKeys, policyOfMarker } from './markers.ts';
 import type { Section } from './section.ts';
 
+/** It stays on a ReplicaSet whose Deployment has gone, as do the copies. */
+const REVISION = 'deployment.kubernetes.io/revision';
+
 export function hasCopiedAnnotations(kind: KindRef): boolean {
   return isSameKind(kind, DEPLOYMENT) || isSameKind(kind, REPLICA_SET);
 }
@@ -34,8 +37,9 @@ export function readCopiedMetadata(
     managedFields = [],
   } = object.metadata;
   const isReplicaSet = isSameKind(kind, REPLICA_SET);
-  if (isReplicaSet && !ownerReferences?.some(({ controller }) => controller))
-    return readBlock(object, ['metadata'], keepsAnnotation);
+  const hasHadDeployment =
+    ownerReferences?.some(({ controller }) => controller) || Object.hasOwn(annotations, REVISION);
+  if (isReplicaSet && !hasHadDeployment) return readBlock(object, ['metadata'], keepsAnnotation);
 
   const writersOf = (section: Section, key: string): string[] =>
     managersOf(managedFields, section, key);

@@ -1,10 +1,10 @@
-import { Listeners, onAbort, type Clock, type PolicyDirectory } from '@trueup/core';
+import { entryOf, Listeners, onAbort, type Clock, type PolicyDirectory } from '@trueup/core';
 import type { Block } from '../keys/block.ts';
 import type { Peer } from '../keys/decide.ts';
 import type { Ledger } from '../keys/ledger.ts';
 import type { Inflow, Place, Route } from '../keys/origin.ts';
-import type { Wanted } from '../keys/rules.ts';
-import type { Spec } from '../policy.ts';
+import { KeyRules, type Wanted } from '../keys/rules.ts';
+import { OWN_METADATA, type Spec } from '../policy.ts';
 import { splitQueueKey } from '../targets/queue-key.ts';
 import { kindsWrittenBy, policiesInCircles } from './circles.ts';
 
@@ -59,6 +59,18 @@ export class Peers {
         owns,
         wanted: this.#atWork.get(owns.policy)?.wantedAt(queueKey, path),
       }));
+  }
+
+  /** Whether a label of a target's own metadata, which no ledger lists, may be another policy's. */
+  mayOwnLabel(us: string, queueKey: string, key: string, value: string | undefined): boolean {
+    const [kind] = splitQueueKey(queueKey);
+    return this.#policies.all().some(({ name, spec, deleting }) => {
+      if (name === us || !spec || deleting || !kindsWrittenBy(spec).includes(kind)) return false;
+      const member = this.#atWork.get(name);
+      return member?.isSynced()
+        ? entryOf(member.wantedAt(queueKey, OWN_METADATA)?.labels, key) === value
+        : new KeyRules(spec).mayWrite({ section: 'labels', key });
+    });
   }
 
   /** Whether the kinds of the policies allow for a circle in which `policy` writes this target. */

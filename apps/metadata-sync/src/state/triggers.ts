@@ -49,8 +49,9 @@ export class Triggers {
     const { name } = this.#options.context.policy;
     const isUnready = plan?.type === 'unready';
     const { blocks = [], upstream = [] } = plan?.type === 'plan' ? plan : {};
-    const isShared = target?.derived.blocks.some(({ ledgers }) =>
-      ledgers.some(({ policy }) => policy !== name),
+    const isShared = target?.derived.blocks.some(
+      ({ ledgers, copies }) =>
+        ledgers.some(({ policy }) => policy !== name) || Boolean(copies?.hiddenLabels.length),
     );
     const causes = [...upstream];
     if (isShared) causes.push(key);

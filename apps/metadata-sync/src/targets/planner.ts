@@ -1,4 +1,4 @@
-import { refOf, type PolicyContext, type Problem } from '@trueup/core';
+import { entryOf, refOf, type PolicyContext, type Problem } from '@trueup/core';
 import { ledgerIn, withOwnership, type Block } from '../keys/block.ts';
 import type { Claim } from '../keys/claims.ts';
 import { withoutCopies } from '../keys/copies.ts';
@@ -130,7 +130,7 @@ export class Planner {
 
   /** Puts right what a failed write or a copied ledger has made of the policy's own. */
   #withTrueLedger(at: BlockRef, cached: Block): Block {
-    const { context, rules, failedWrites } = this.#options;
+    const { context, rules, peers, failedWrites } = this.#options;
     const { name } = context.policy;
     let block = failedWrites.correct(
       at,
@@ -140,7 +140,10 @@ export class Planner {
     );
     for (const key of block.copies?.hiddenLabels ?? []) {
       const label = { section: 'labels', key } as const;
-      if (rules.mayWrite(label)) block = withOwnership(block, name, label, true);
+      // All policies write under one field manager, which does not say whose the label is.
+      const isOurs =
+        rules.mayWrite(label) && !peers.mayOwnLabel(name, at.key, key, entryOf(block.labels, key));
+      if (isOurs) block = withOwnership(block, name, label, true);
     }
     return block;
   }
