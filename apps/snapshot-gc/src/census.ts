@@ -63,6 +63,10 @@ export class Census {
       const watch = context.watch({ apiVersion: backing.apiVersion, kind: backing.kind }, 'wanted');
       const source = Source.local(watch, context.client, context.clock);
       this.#local = this.#feedFrom(source, () => this.#entries.values());
+      // What fell due while no live check could run has no event of its own.
+      source.sightChanges.add(() => {
+        for (const scope of this.scopes.values()) if (scope.orphans.size > 0) this.#announce(scope);
+      });
     }
     this.records.onChange((key, before, after) => {
       this.#track(key);

@@ -9,6 +9,7 @@ import {
   startProxy,
 } from '@trueup/testkit';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { Fleet } from './fleet.ts';
 import { APP, Site, startWorld } from './world.ts';
 
 const FILES = { resource: 'etcdsnapshotfiles' };
@@ -124,6 +125,19 @@ describe.skipIf(missing('upstream', 'policies'))('the grace period', () => {
     await site.removeFiles('a');
     await site.waitForProblem('BackingUnknown', /Secret was not found/);
     expect(await site.names()).toEqual(['a', 'b', 'c']);
+  });
+
+  test('leads to a deletion if it runs out while a cut watch is being checked', async () => {
+    const fleet = await Fleet.create(world.cluster, 'checked', ['n/a', 'n/b']);
+    const backing = { resource: 'serviceaccounts' };
+    await local.waitForWatch(backing);
+    const fallDue = async () => {
+      await fleet.removeFiles('n/a');
+      await eventually(async () => expect(await ageMs(fleet)).toBeGreaterThan(2000));
+    };
+    local.on({ ...backing, verb: 'list' }, faults.before(fallDue), { times: 1 });
+    local.cutWatches(backing, 'reset');
+    await fleet.waitForNames(['n/b']);
   });
 
   async function deletePolicies() {
