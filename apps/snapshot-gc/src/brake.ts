@@ -73,6 +73,12 @@ export function trips(count: number, orphans: number, peak: number, brake: Brake
   return (count >= 2 && orphans === count) || isTooMuch(peak - count + orphans, peak, brake);
 }
 
+/** How many of these records can be orphaned before that `trips`. */
+export function mostOrphans(count: number, peak: number, brake: Brake): number {
+  const mostLost = Math.max(brake.count, Math.floor((brake.percent * peak) / 100));
+  return Math.max(0, Math.min(count >= 2 ? count - 1 : count, mostLost - (peak - count)));
+}
+
 /**
  * Whether a hold is what an approval has left of one. It keeps its own records, each until it is
  * approved or backed again, and no others. Only such a hold has no peak.

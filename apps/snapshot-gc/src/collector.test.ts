@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import fixture from '../test/fixtures/state-v1.json' with { type: 'json' };
 import { HoldHistory } from './approval/history.ts';
-import { Source } from './backing/source.ts';
+import { Source, START_MS } from './backing/source.ts';
 import { Collector } from './collector.ts';
 import { Entry } from './entry.ts';
 import { Scope } from './scope.ts';
@@ -28,7 +28,7 @@ function emptied() {
     now = time;
     return collector.reconcile({});
   };
-  return { scope, client, watch, runAt };
+  return { scope, collector, clock, client, watch, runAt };
 }
 
 test('the pin and the hold are kept for an hour after the last record, then removed', async () => {
@@ -56,4 +56,18 @@ test.each([
   await runAt(2);
   expect(await runAt(HOUR)).toEqual({ type: 'requeue', afterMs: 2 });
   expect(client.delete).not.toHaveBeenCalled();
+});
+
+test('the other clusters wait for a first answer, and not each time that a watch starts again', async () => {
+  const { scope, collector, clock, watch, runAt } = emptied();
+  watch.accept(undefined);
+  const source = new Source(clock);
+  scope.feed = { source };
+  const entry = new Entry('a', { metadata: { name: 'a', uid: 'a' } }, {}, scope);
+  scope.file(entry, { state: 'unknown' }, 0);
+  await runAt(START_MS - 1);
+  source.restart();
+  expect(collector.share().startsBy).toBe(START_MS);
+  await runAt(START_MS);
+  expect(collector.share().startsBy).toBeUndefined();
 });

@@ -52,9 +52,10 @@ export class Collector {
   }
 
   share(): Share<Entry> {
-    const { patientUntil, entries } = this.scope;
-    const isStarting = this.#tools.context.clock.now() < patientUntil && entries.size > 0;
-    return shareOf(this.decideAlone(), this.store.recall(), isStarting ? patientUntil : undefined);
+    const { patientUntil, entries, feed } = this.scope;
+    const startsBy = Math.min(patientUntil, feed?.source.firstAnswerBy ?? -Infinity);
+    const isStarting = this.#tools.context.clock.now() < startsBy && entries.size > 0;
+    return shareOf(this.decideAlone(), this.store.recall(), isStarting ? startsBy : undefined);
   }
 
   /** `finished` means that nothing is left of the scope. */

@@ -350,8 +350,9 @@ describe.skipIf(missing('upstream', 'policies'))('remote clusters', () => {
     app = await startApp(APP, { cluster: world.cluster, args: ['--concurrency=1'] });
     await site.removeFiles('c99');
     await site.applyPolicy({});
-    await site.waitForStatus({ present: 89, unknown: 10, problemCount: 10 });
-    expect(await site.names()).toEqual(clusters.slice(0, 99));
+    // In either order: a slow machine reports the dead clusters before it has met all the others.
+    await site.waitForNames(clusters.slice(0, 99));
+    await site.waitForStatus({ records: 99, present: 89, unknown: 10, problemCount: 10 });
 
     const { audit } = world.cluster;
     const since = await audit.settle(app);

@@ -43,10 +43,13 @@ export class Source {
   sight: Sight;
   /** The UID of a remote cluster's `kube-system`, once it has been read. */
   identity: string | undefined;
+  /** Until then, others may wait for its first answer. A later break does not move it. */
+  readonly firstAnswerBy: number;
   readonly #clock: Clock;
 
   constructor(clock: Clock) {
     this.#clock = clock;
+    this.firstAnswerBy = clock.now() + START_MS;
     this.sight = this.#starting();
   }
 

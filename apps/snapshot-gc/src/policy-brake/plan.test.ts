@@ -62,6 +62,8 @@ test('a loss that is still arriving frees nothing, and is not yet stored as a ho
 test('clusters that have yet to answer are waited for only if they could trip the brake', () => {
   expect(play(['o u u'], { starting: [1, 2] }).whole.settlesAt).toBe(8000);
   expect(play(['op u u'], { starting: [1, 2] }).whole.isWaiting).toBe(false);
+  expect(play(['oop uuu uuu'], { starting: [1, 2] }).whole.isWaiting).toBe(true);
+  expect(play([`opp ${'u'.repeat(20)}`], { starting: [1] }).whole.isWaiting).toBe(false);
 });
 
 test('what is free at once is never more than the limits allow, however it is spread', async () => {

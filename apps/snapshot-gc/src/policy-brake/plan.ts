@@ -1,5 +1,13 @@
 // Pure: the decisions of all scopes of a policy, and one more memory -> what the policy as a whole holds.
-import { applyBrake, highest, isRemainder, nextPeaks, trips, type Fate } from '../brake.ts';
+import {
+  applyBrake,
+  highest,
+  isRemainder,
+  mostOrphans,
+  nextPeaks,
+  trips,
+  type Fate,
+} from '../brake.ts';
 import {
   endOf,
   holdAll,
@@ -103,8 +111,12 @@ export function decidePolicy<O extends Orphan>(
   const { hold, held, restartsGrace } = applyBrake(before.hold, tally, brake, date);
 
   const starts = shares.flatMap(({ startsBy }) => startsBy ?? []);
+  // A cluster that has lost more than this is held by its own brake, and does not count here.
+  const unseen = shares
+    .filter(({ startsBy }) => startsBy !== undefined)
+    .reduce((total, one) => total + mostOrphans(one.count, one.count + one.drained, brake), 0);
   const isWaiting =
-    !hold && orphans.length > 0 && trips(count, orphans.length + starts.length, peak, brake);
+    !hold && orphans.length > 0 && trips(count, orphans.length + unseen, peak, brake);
   const pausesAt = !hold && isDeliberate(tally, brake) ? now : endOf(burst);
   // A loss that is still arriving may prove to be one scope's alone, so its hold is not yet kept.
   const isEarly = before.hold === undefined && now < pausesAt;
