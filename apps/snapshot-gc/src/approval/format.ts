@@ -40,6 +40,11 @@ export type Request = z.infer<typeof requestSchema>;
 export type Page = z.infer<typeof pageSchema>;
 export type PlaceFilter = Pick<ListRequest, 'namespace' | 'cluster'>;
 
+/** Whether a failure is the app's answer on the holds of one approval, and says nothing of the next. */
+export function isAboutHolds(message: string): boolean {
+  return /^(nothing was released:|released \d)/.test(message);
+}
+
 export function isWithin({ namespace, cluster }: Place, filter: PlaceFilter): boolean {
   return (filter.namespace ?? namespace) === namespace && (filter.cluster ?? cluster) === cluster;
 }

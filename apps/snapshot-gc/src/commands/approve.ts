@@ -15,8 +15,10 @@ import * as z from 'zod';
 import {
   digestOfHolds,
   HOLDS_A_REQUEST,
+  isAboutHolds,
   isWithin,
   pageSchema,
+  type Approval,
   type ListRequest,
   type Page,
   type Request,
@@ -76,17 +78,25 @@ async function approve(
   if (holds.length === 0) return say(['Nothing is held.']);
   say([...holds.flatMap(linesOf), `Digest: ${digest}`]);
   if (dryRun) return;
-  for (let at = 0; at < holds.length; at += HOLDS_A_REQUEST) {
-    const some = holds.slice(at, at + HOLDS_A_REQUEST);
-    const answer = await ask({
-      approve: some.map(({ namespace, cluster, digest: own }) => ({
-        namespace,
-        cluster,
-        digest: own,
-      })),
-    });
+  for await (const answer of approveAll(ask, holds))
     say([`Approved: ${answer}. Each goes after its grace period and a live check.`]);
+}
+
+/** Gives the answer to each request. Holds that the app refuses stop no others, and fail it at the end. */
+export async function* approveAll(ask: Ask, holds: readonly Approval[]): AsyncGenerator<string> {
+  const approvals = holds.map(({ namespace, cluster, digest }) => ({ namespace, cluster, digest }));
+  const refusals: string[] = [];
+  for (let at = 0; at < approvals.length; at += HOLDS_A_REQUEST) {
+    try {
+      yield await ask({ approve: approvals.slice(at, at + HOLDS_A_REQUEST) });
+    } catch (error) {
+      if (!(error instanceof Failure && isAboutHolds(error.message))) throw error;
+      refusals.push(error.message);
+    }
   }
+  if (refusals.length === 0) return;
+  const part = approvals.length > HOLDS_A_REQUEST ? 'for some of the holds, ' : '';
+  throw new Failure(`${part}${refusals.join('; ')}`);
 }
 
 /** Undefined if only the app can tell: status may be cut off, or the digest may be an older one. */
