@@ -16,6 +16,7 @@ import {
   type Logger,
 } from '@trueup/core';
 import type { Entry } from './entry.ts';
+import { QUIET_MS } from './plan.ts';
 import { stillHolds, type Proof } from './proof.ts';
 import { CATCH_UP_MS } from './prover.ts';
 import {
@@ -53,6 +54,8 @@ export class Sweep {
   readonly #tools: Tools;
   readonly #options: SweepOptions;
   readonly #closing: Promise<void>[] = [];
+  /** The brake's last answer. */
+  #free: { readonly entries: ReadonlySet<Entry>; readonly askedAt: number } | undefined;
 
   constructor(tools: Tools, options: SweepOptions) {
     this.#tools = tools;
@@ -161,9 +164,16 @@ export class Sweep {
   }
 
   #stillDue(batch: readonly Candidate[]): Candidate[] {
-    const free = this.#options.free();
+    this.#free = undefined;
+    return batch.filter(({ proof }) => this.#isDue(proof));
+  }
+
+  /** A delete may wait long for its turn. The brake looks at every orphan, so its answer is reused briefly. */
+  #isDue(proof: Proof): boolean {
     const now = this.#tools.context.clock.now();
-    return batch.filter(({ proof }) => free.has(proof.entry) && stillHolds(proof, now));
+    if (!this.#free || now - this.#free.askedAt >= QUIET_MS)
+      this.#free = { entries: this.#options.free(), askedAt: now };
+    return this.#free.entries.has(proof.entry) && stillHolds(proof, now);
   }
 
   async #delete(candidate: Candidate, fates: Map<string, Fate>, receipt: string): Promise<void> {
@@ -172,7 +182,7 @@ export class Sweep {
     const { entry } = proof;
     const withdraw = ownDeletions.add(item.record.uid);
     const removal = await remove(context.client, item.record, resourceVersion, () =>
-      stillHolds(proof, context.clock.now()),
+      this.#isDue(proof),
     );
     fates.set(item.record.uid, removal.fate);
     if (removal.fate === 'NotDeleted') withdraw();

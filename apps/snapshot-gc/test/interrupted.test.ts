@@ -108,6 +108,28 @@ describe.skipIf(missing('upstream', 'policies'))('between the check and the dele
     expect(await site.names()).toEqual(['b', 'c']);
   });
 
+  test.concurrent.each([
+    ['its file returns', 'waited', (site) => site.addFiles(['a']), { present: 3 }],
+    ['the brake trips', 'braked', (site) => site.removeFiles('b', 'c'), { orphaned: 3 }],
+  ])('a delete that has to wait is not sent if %s meanwhile', async (_, name, change, counts) => {
+    const site = await Site.create(world, name, ['a', 'b', 'c']);
+    const [[state, count]] = Object.entries(counts);
+    const turnAway = async (context) => {
+      await change(site);
+      await eventually(async () =>
+        expect(await app.metric('trueup_snapshot_gc_records', { policy: name, state })).toBe(count),
+      );
+      return faults.refuse(429, { retryAfter: 1 })(context);
+    };
+    const rule = proxy.on(deletesIn(name), turnAway, { times: 1 });
+    await site.removeFiles('a');
+    await eventually(() => expect(rule.hits[0].status).toBe(429));
+    const outcomes = await site.outcomes();
+    expect(await site.names()).toEqual(['a', 'b', 'c']);
+    expect(outcomes).not.toContain('a: Deleted');
+    expect(proxy.requests(deletesIn(name))).toHaveLength(1);
+  });
+
   test.concurrent('if the receipt cannot be written, nothing is deleted', async () => {
     const site = await Site.create(world, 'unwritable', ['a', 'b']);
     const rule = proxy.on(receiptsOf(site.name), faults.refuse(500, { message: 'disk full' }));
