@@ -29,6 +29,8 @@ export interface Discount {
   readonly count: number;
   /** When they began to count, by the wall clock. A peak that ended earlier never had them. */
   readonly since: number;
+  /** When they stopped counting. A peak that ended well after that never had them either. */
+  readonly until: number;
   /** Whether the remembered count still has them. */
   readonly isCounted: boolean;
 }
@@ -54,10 +56,15 @@ export function without(memory: Memory, discounts: readonly Discount[]): Memory 
     ...memory,
     count: lower(memory.count, ({ isCounted }) => isCounted),
     peaks: memory.peaks.map(({ count, until }) => ({
-      count: lower(count, ({ since }) => since <= until - PEAK_WINDOW_MS),
+      count: lower(count, (one) => wasCountedAt(one, until - PEAK_WINDOW_MS)),
       until,
     })),
   };
+}
+
+/** A peak ends with the next count after a record has left, and merging moves that on by a step. */
+function wasCountedAt({ since, until }: Discount, peakEnd: number): boolean {
+  return since <= peakEnd && peakEnd <= until + 2 * PEAK_STEP_MS;
 }
 
 export function highest(peaks: readonly Peak[], count: number): number {

@@ -65,9 +65,15 @@ describe('the brake', () => {
       { count: 9, until: HOUR + 30 },
     ];
     const lowered = without({ ...BLANK, count: 6, peaks }, [
-      { count: 2, since: 20, isCounted: true },
+      { count: 2, since: 20, until: 40, isCounted: true },
     ]);
     expect(lowered).toMatchObject({ count: 4, peaks: [{ count: 12 }, { count: 7 }] });
+  });
+
+  test('leaves a peak alone that came long after the discounted record had stopped counting', () => {
+    const peaks = [{ count: 12, until: 1.5 * HOUR }];
+    const exempted = { count: 1, since: 0, until: 10, isCounted: false };
+    expect(without({ ...BLANK, count: 6, peaks }, [exempted])).toMatchObject({ count: 6, peaks });
   });
 });
 

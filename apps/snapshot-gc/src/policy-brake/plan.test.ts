@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decide, NO_BURST } from '../plan.ts';
+import { decide, holdAll, NO_BURST } from '../plan.ts';
 import { BLANK } from '../state/format.ts';
 import { decidePolicy, shareOf, underPolicyBrake } from './plan.ts';
 
@@ -76,4 +76,9 @@ test('what is free at once is never more than the limits allow, however it is sp
     expect(free.match(/\d/g)?.length ?? 0).toBe(isHeld ? 0 : lost);
   });
   await fc.assert(property, { seed: 2, numRuns: 300 });
+});
+
+test("a scope whose kubeconfig leads elsewhere takes no record out of the policy's hold", () => {
+  const moved = holdAll([{ mark: 'a0' }], { type: 'moved', pinned: 'a', found: 'b' }, NO_BURST);
+  expect(shareOf(moved, sound(BLANK), undefined).covers('a0')).toBe(false);
 });

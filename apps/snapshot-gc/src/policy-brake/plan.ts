@@ -76,8 +76,11 @@ export function shareOf<O extends Orphan>(
   // A cluster that has yet to answer may prove to be another, whose records change nothing.
   const stored = recalled.type === 'sound' ? weightOf(recalled.memory) : 0;
   const weight = memory && startsBy === undefined ? weightOf(memory) : stored;
-  if (!memory || isHeldWhole({ type: 'sound', memory }))
-    return { weight, count: 0, orphans: [], drained: 0, covers: () => true, startsBy: undefined };
+  if (!memory || isHeldWhole({ type: 'sound', memory })) {
+    // A stop that is not stored, such as another cluster's, can end with no approval and no return.
+    const covers = (): boolean => memory !== undefined;
+    return { weight, count: 0, orphans: [], drained: 0, covers, startsBy: undefined };
+  }
   const covered = new Set([...memory.approved, ...(memory.hold?.marks ?? [])]);
   return {
     weight,

@@ -88,7 +88,7 @@ export class StateStore {
   /** Takes records that are not lost out of the count and the peaks, if they were ever in them. */
   discount(count: number, { since, until }: Tenure): void {
     if (this.#countedAt !== undefined && since <= this.#countedAt)
-      this.#discounts.push({ count, since, isCounted: until >= this.#countedAt });
+      this.#discounts.push({ count, since, until, isCounted: until >= this.#countedAt });
   }
 
   /**
