@@ -8,7 +8,7 @@ import {
 } from '@trueup/core';
 import { writesLabels, type Spec, type TargetSpec } from './policy.ts';
 import { SELECTING_KINDS } from './targets/selecting.ts';
-import { holdsPodLabels } from './targets/templates.ts';
+import { holdsPodLabels, holdsReplicaSetLabels } from './targets/templates.ts';
 import { maySelect, usualControllersOf } from './targets/workloads.ts';
 
 /** A policy in dry run gets the same rights, so that ending the dry run needs no new role. */
@@ -21,7 +21,7 @@ export function access(policies: readonly Policy<Spec>[]): Access[] {
     ...spec.targets
       .flatMap((target) => expectedControllers(spec, target))
       .map((on): Access => ({ on, verbs: ['get', ...WATCH] })),
-    ...(mayLabelPods(spec) ? SELECTING_KINDS : []).map(({ apiVersion, kind }): Access => ({
+    ...(mayMeetSelectors(spec) ? SELECTING_KINDS : []).map(({ apiVersion, kind }): Access => ({
       on: { apiVersion, kind },
       verbs: WATCH,
     })),
@@ -29,10 +29,14 @@ export function access(policies: readonly Policy<Spec>[]): Access[] {
 }
 
 /** Only the objects can show whether a path of an unknown kind is a pod template, so it is taken for one. */
-function mayLabelPods(spec: Spec): boolean {
+function mayMeetSelectors(spec: Spec): boolean {
   return (
     writesLabels(spec) &&
-    spec.targets.some((target) => target.paths.some((path) => holdsPodLabels(target, path, true)))
+    spec.targets.some((target) =>
+      target.paths.some(
+        (path) => holdsPodLabels(target, path, true) || holdsReplicaSetLabels(target, path),
+      ),
+    )
   );
 }
 

@@ -41,7 +41,7 @@ export function start(shared: AppContext<Spec>): App<Spec, SyncController> {
     const targets = new Targets({ context, informers, rules, sources, leftovers });
     const controllers = new Controllers(context, informers);
     const selectors = new Selectors(informers, signal);
-    if (writesLabels(spec)) startWithFirstPodLabels(selectors, targets);
+    if (writesLabels(spec)) startOnFirstNeed(selectors, targets);
     const failedWrites = failures.get(name) ?? new FailedWrites(context.clock);
     if (!signal.aborted) failures.set(name, failedWrites);
     failedWrites.retryNow();
@@ -92,13 +92,13 @@ export function start(shared: AppContext<Spec>): App<Spec, SyncController> {
   return { open };
 }
 
-/** Of a kind that is not known, only an object can show that it has a pod template. */
-function startWithFirstPodLabels(selectors: Selectors, targets: Targets): void {
+/** Only an object can show that an unknown kind has a pod template, or a ReplicaSet no controller. */
+function startOnFirstNeed(selectors: Selectors, targets: Targets): void {
   for (const kind of targets.kinds) {
-    if (kind.holdsPodLabels() || kind.watch.values().some((one) => kind.holdsPodLabels(one)))
+    if (kind.isSelectable() || kind.watch.values().some((one) => kind.isSelectable(one)))
       selectors.start();
     kind.watch.onChange((_key, _before, after) => {
-      if (!selectors.isStarted && kind.holdsPodLabels(after)) selectors.start();
+      if (!selectors.isStarted && kind.isSelectable(after)) selectors.start();
     });
   }
 }

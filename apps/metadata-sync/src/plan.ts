@@ -53,7 +53,7 @@ export interface BlockInput extends Situation {
   readonly hasRolledTo: (outcome: string) => boolean;
   /** Has a say in each decision before the selectors do, for causes that lie outside the block. */
   readonly review?: ((decision: Decision) => Decision) | undefined;
-  /** For the labels of a pod or of a pod template. */
+  /** For the labels of a pod, a pod template or a ReplicaSet that has no controller. */
   readonly selectors?: PodSelectors | undefined;
 }
 

@@ -232,7 +232,22 @@ describe.skipIf(missing('kube-controller-manager'))('selectors', () => {
       expect((await s.block(bare)).ownerReferences).toBeUndefined();
     });
 
-    test('nor does the removal of a label', async () => {
+    test('a label does not hand a ReplicaSet that has no controller to a Deployment', async () => {
+      const s = await stage(cluster);
+      await api.create(workload('Deployment', s.meta({ name: 'front' })));
+      await api.create(service(s.meta(), { team: 'a' }));
+      const bare = await api.create(workload('ReplicaSet', s.meta({ labels: { kind: 'bare' } })));
+      await s.source({ app: 'front', team: 'a' });
+      const policy = await s.policy({ targets: [s.target(REPLICA_SET)] });
+      await s.expectLabels(bare, { kind: 'bare', team: 'a' });
+      await s.expectReasons(policy, ['SelectorKey']);
+      expect((await s.problems(policy))[0].message).toContain(
+        `put the ReplicaSet into the selector of Deployment ${s.namespace}/front`,
+      );
+      expect((await s.block(bare)).ownerReferences).toBeUndefined();
+    });
+
+    test('the removal of a label does not hand a bare pod to a ReplicaSet', async () => {
       const s = await stage(cluster);
       const set = workload('ReplicaSet', s.meta());
       Object.assign(set.spec.selector, without('debug'));

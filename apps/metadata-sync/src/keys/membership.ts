@@ -22,6 +22,8 @@ export interface PodSelectors {
   reading(key: string, from: string | undefined, to: string | undefined): readonly PodSelector[];
   /** Why some may be missing for now. */
   readonly outage: string | undefined;
+  /** What they pick, for messages. Default: `pod`. */
+  readonly subject?: string;
 }
 
 export interface Membership {
@@ -109,7 +111,8 @@ function firstUnaskedMove(
     if (isIn === matchesSelector(selector, labelsAfter(block.labels, asked))) continue;
     if (!isIn && !isWorkload && !matchesSelector(selector, ownLabels(block))) continue;
     const causes = writes.filter((one) => !asked.includes(one) && turnsTerm(selector, one));
-    const move = isIn ? 'put the pod into' : 'take the pod out of';
+    const { subject = 'pod' } = selectors;
+    const move = isIn ? `put the ${subject} into` : `take the ${subject} out of`;
     return new Map(
       causes.map((one) => {
         const verb = one.step === 'remove' ? 'removing' : 'writing';

@@ -5,6 +5,7 @@ import { withoutCopies } from '../keys/copies.ts';
 import type { Decision } from '../keys/decide.ts';
 import { NO_KEYS } from '../keys/ledger.ts';
 import type { KeyRules, Source } from '../keys/rules.ts';
+import type { PodSelectors } from '../keys/membership.ts';
 import { describeKey } from '../keys/section.ts';
 import { planBlock, type BlockPath, type BlockPlan } from '../plan.ts';
 import { OWN_METADATA, type Spec } from '../policy.ts';
@@ -15,7 +16,7 @@ import type { Controllers } from './controllers.ts';
 import { CycleSearch, routeFrom } from './routes.ts';
 import type { Selectors } from './selectors.ts';
 import type { Link, TargetKind } from './target-kind.ts';
-import { holdsPodLabels } from './templates.ts';
+import { holdsPodLabels, holdsReplicaSetLabels } from './templates.ts';
 import type { Target } from './view.ts';
 
 /** A target, and where it is filed. */
@@ -157,9 +158,6 @@ export class Planner {
     const { context, rules, selectors, peers, record, failedWrites } = this.#options;
     const { name, spec } = context.policy;
     const { at, path, block, source, allowRollout } = work;
-    const { namespace } = target.metadata;
-    const isSelectable =
-      selectors.isStarted && holdsPodLabels(target, path.text, block.isPodTemplate);
     const unlessCircular = (decision: Decision): Decision =>
       cycles && source
         ? cycles.review(decision, routeFrom(name, rules, source, decision))
@@ -175,12 +173,24 @@ export class Planner {
       wanted: source?.derived,
       peers: peers.in(block, name, at.key, path.text),
       claims: claim ? [claim] : [],
-      selectors: isSelectable && namespace !== undefined ? selectors.in(namespace) : undefined,
+      selectors: selectorsOn(target, work, selectors),
       review: (decision) => failedWrites.review(at, unlessCircular(decision)),
       hasRolledTo: (outcome) => record.hasRolled(at, outcome),
     });
     return Object.assign(plan, { at, source });
   }
+}
+
+function selectorsOn(
+  target: Target,
+  { path, block }: Work,
+  all: Selectors,
+): PodSelectors | undefined {
+  const { namespace } = target.metadata;
+  if (!all.isStarted || namespace === undefined) return undefined;
+  if (holdsPodLabels(target, path.text, block.isPodTemplate)) return all.in(namespace);
+  const isAdoptable = !target.derived.controller && holdsReplicaSetLabels(target, path.text);
+  return isAdoptable ? all.ofDeploymentsIn(namespace) : undefined;
 }
 
 /** A template must go on matching the selector beside it. */

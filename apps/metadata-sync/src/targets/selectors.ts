@@ -3,6 +3,7 @@ import {
   describeRef,
   describeState,
   isSameContent,
+  isSameKind,
   KindNotFoundError,
   Listeners,
   missingRight,
@@ -15,6 +16,7 @@ import {
 import { allowsValue, type Obstacle } from '../keys/claims.ts';
 import { SELECTORS_UNKNOWN, type PodSelector, type PodSelectors } from '../keys/membership.ts';
 import { CLAIMS, SELECTING_KINDS, type Selecting } from './selecting.ts';
+import { DEPLOYMENT } from './workloads.ts';
 
 /** Stands for a namespace where a selector reaches beyond its own. No namespace has this name. */
 export const ANY_NAMESPACE = '*';
@@ -75,13 +77,13 @@ export class Selectors {
   }
 
   in(namespace: string): PodSelectors {
-    const down = this.#kinds.find(
-      ({ watch }) => watch.state.type === 'failing' && !isOutOfReach(watch),
-    );
-    return {
-      outage: down && `cannot watch ${down.watch.kind.kind}: ${describeState(down.watch.state)}`,
-      reading: (key, from, to) => this.#reading(namespace, key, [from, to]),
-    };
+    return among(this.#kinds, namespace);
+  }
+
+  /** Those that can pick a ReplicaSet. */
+  ofDeploymentsIn(namespace: string): PodSelectors {
+    const kinds = this.#kinds.filter(({ watch }) => isSameKind(watch.kind, DEPLOYMENT));
+    return { ...among(kinds, namespace), subject: 'ReplicaSet' };
   }
 
   /** Set if the installation cannot read some kind. The policy then goes on without it. */
@@ -94,29 +96,42 @@ export class Selectors {
     return { reason: SELECTORS_UNKNOWN, message };
   }
 
-  #reading(namespace: string, key: string, values: readonly (string | undefined)[]): PodSelector[] {
-    const labels = [
-      key,
-      ...values.flatMap((value) => (value === undefined ? [] : `${key}=${value}`)),
-    ];
-    const terms = labels.flatMap((label) => [`${namespace} ${label}`, `${ANY_NAMESPACE} ${label}`]);
-    const found: PodSelector[] = [];
-    for (const { watch, byTerm, isWorkload } of this.#kinds) {
-      if (watch.size === 0) continue;
-      const keys = new Set(terms.flatMap((term) => [...byTerm.get(term)]));
-      for (const objectKey of [...keys].toSorted(compareText)) {
-        const object = watch.get(objectKey);
-        if (object) found.push(...selectorsOf(object, namespace, isWorkload));
-      }
-    }
-    return found;
-  }
-
   #tell(before: Selecting | undefined, after: Selecting | undefined): void {
     if (isSameContent(before, after)) return;
     const reaches = [before, after].flatMap((object) => (object ? reachesOf(object) : []));
     for (const namespace of new Set(reaches.map(([where]) => where))) this.changes.emit(namespace);
   }
+}
+
+function among(kinds: readonly Indexed[], namespace: string): PodSelectors {
+  const down = kinds.find(({ watch }) => watch.state.type === 'failing' && !isOutOfReach(watch));
+  return {
+    outage: down && `cannot watch ${down.watch.kind.kind}: ${describeState(down.watch.state)}`,
+    reading: (key, from, to) => reading(kinds, namespace, key, [from, to]),
+  };
+}
+
+function reading(
+  kinds: readonly Indexed[],
+  namespace: string,
+  key: string,
+  values: readonly (string | undefined)[],
+): PodSelector[] {
+  const labels = [
+    key,
+    ...values.flatMap((value) => (value === undefined ? [] : `${key}=${value}`)),
+  ];
+  const terms = labels.flatMap((label) => [`${namespace} ${label}`, `${ANY_NAMESPACE} ${label}`]);
+  const found: PodSelector[] = [];
+  for (const { watch, byTerm, isWorkload } of kinds) {
+    if (watch.size === 0) continue;
+    const keys = new Set(terms.flatMap((term) => [...byTerm.get(term)]));
+    for (const objectKey of [...keys].toSorted(compareText)) {
+      const object = watch.get(objectKey);
+      if (object) found.push(...selectorsOf(object, namespace, isWorkload));
+    }
+  }
+  return found;
 }
 
 /** Whether it fails in a way that lasts until someone changes the installation. */

@@ -13,7 +13,7 @@ import type { BlockPath } from '../plan.ts';
 import { OWN_METADATA, type Spec, type TargetSpec } from '../policy.ts';
 import type { WrittenPath } from '../state/record-format.ts';
 import { toQueueKey } from './queue-key.ts';
-import { holdsPodLabels } from './templates.ts';
+import { holdsPodLabels, holdsReplicaSetLabels } from './templates.ts';
 import { fieldsReadBy, targetDerivation, type Target } from './view.ts';
 import { kindId } from './workloads.ts';
 
@@ -95,10 +95,13 @@ export class TargetKind {
     return toQueueKey(this.id, objectKey);
   }
 
-  /** Whether a path holds the labels of pods: in this target, or with none, in any of the kind. */
-  holdsPodLabels(target?: Target): boolean {
-    return this.paths.some(({ text }, index) =>
-      holdsPodLabels(this.watch.kind, text, target?.derived.blocks[index]?.isPodTemplate ?? false),
+  /** Whether a path holds labels that others select on: in this target, or with none, in any of the kind. */
+  isSelectable(target?: Target): boolean {
+    const { kind } = this.watch;
+    return this.paths.some(
+      ({ text }, index) =>
+        holdsPodLabels(kind, text, target?.derived.blocks[index]?.isPodTemplate ?? false) ||
+        (target !== undefined && !target.derived.controller && holdsReplicaSetLabels(kind, text)),
     );
   }
 

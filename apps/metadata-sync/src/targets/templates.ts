@@ -1,7 +1,7 @@
 // What follows from writing a block other than an object's own metadata.
-import type { KindRef } from '@trueup/core';
+import { isSameKind, type KindRef } from '@trueup/core';
 import { OWN_METADATA } from '../policy.ts';
-import { isPod, kindId, POD_TEMPLATE } from './workloads.ts';
+import { isPod, kindId, POD_TEMPLATE, REPLICA_SET } from './workloads.ts';
 
 /** `rolls` replaces what was made from the template. A `frozen` template is never written. */
 export type TemplateEffect = 'none' | 'rolls' | 'frozen' | 'unknown';
@@ -52,4 +52,9 @@ export function rollingOf(kind: KindRef): string {
 /** Whether the labels of a block are those of a pod, or will be. */
 export function holdsPodLabels(kind: KindRef, path: string, isPodTemplate: boolean): boolean {
   return path === OWN_METADATA ? isPod(kind) : templateAt(kind, path, isPodTemplate).labelsPods;
+}
+
+/** A Deployment adopts a ReplicaSet that has no controller by these labels, and scales it down. */
+export function holdsReplicaSetLabels(kind: KindRef, path: string): boolean {
+  return path === OWN_METADATA && isSameKind(kind, REPLICA_SET);
 }
