@@ -45,6 +45,8 @@ export const deletionsAreProven: Rule = (log) =>
     );
   });
 
+const placeOf = ({ spec }: KubeObject): string => (isMap(spec) ? String(spec.namespace) : '');
+
 /** Peaks depend on which moments the app saw. The pin and the hold may not. */
 function pinAndHold({ state }: KubeObject): object {
   return isMap(state) ? { pin: state.pin, isHeld: state.hold !== undefined } : {};
@@ -55,7 +57,8 @@ const STORED: readonly Stored[] = [
     apiVersion: TRUEUP_API,
     kind: 'SnapshotGCState',
     home: 'system',
-    essence: (all) => all.map(pinAndHold),
+    // Their names are digests, and so come in another order in each lane.
+    essence: (all) => all.toSorted((a, b) => (placeOf(a) < placeOf(b) ? -1 : 1)).map(pinAndHold),
   },
   {
     apiVersion: TRUEUP_API,
