@@ -243,7 +243,7 @@ test.skipIf(missing('oldest-kubernetes'))(
 );
 
 test('a restore loses what came after the snapshot, revisions included', async () => {
-  const kept = await api.create(configMap({ name: 'kept' }));
+  const kept = await api.create(configMap({ name: 'restored' }));
   const snapshot = cluster.snapshot();
   await cluster.advanceRevision((await cluster.revision()) + 100);
   const lost = await api.create(configMap({ name: 'lost' }));
