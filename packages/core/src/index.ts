@@ -40,13 +40,13 @@ export {
 } from './client/reader.ts';
 
 // Informers
-export { describeState } from './informer/informer.ts';
-export { Informers, type InformersOptions, type View } from './informer/informers.ts';
-export { KeyIndex } from './informer/key-index.ts';
-export type { Derivation } from './informer/projection.ts';
-export type { SyncState } from './informer/reflector.ts';
-export type { ChangeListener } from './informer/store.ts';
-export type { Lookup, Watch } from './informer/watch.ts';
+export { describeState } from './cache/informer.ts';
+export { Informers, type InformersOptions, type View } from './cache/informers.ts';
+export { KeyIndex } from './cache/key-index.ts';
+export type { Derivation } from './cache/projection.ts';
+export type { SyncState } from './cache/reflector.ts';
+export type { ChangeListener } from './cache/store.ts';
+export type { Lookup, Watch } from './cache/watch.ts';
 
 // Queue
 export { backoffMs, type BackoffPolicy } from './queue/backoff.ts';
@@ -61,16 +61,16 @@ export { RetryBudget } from './queue/retry-budget.ts';
 export type { Priority } from './queue/work-queue.ts';
 
 // Patches
-export { setFinalizer } from './patch/finalizers.ts';
-export { jsonPointer, keyPatch, pendingEdits, type KeyEdit } from './patch/key-patch.ts';
-export { otherManagerOf } from './patch/managers.ts';
-export { WriteGuard, type Blocked, type Guarded, type Intent } from './patch/write-guard.ts';
+export { setFinalizer } from './client/finalizers.ts';
+export { jsonPointer, keyPatch, pendingEdits, type KeyEdit } from './client/key-patch.ts';
+export { otherManagerOf } from './client/managers.ts';
+export { WriteGuard, type Blocked, type Guarded, type Intent } from './policy/write-guard.ts';
 
 // Status
-export { toConditions, type Condition, type Verdict } from './status/conditions.ts';
-export * from './status/related-objects.ts';
-export { EventRecorder, type KubeEvent } from './status/events.ts';
-export { clip, type ListedProblem, type Problem } from './status/problems.ts';
+export { toConditions, type Condition, type Verdict } from './policy/status/conditions.ts';
+export * from './policy/status/related-objects.ts';
+export { EventRecorder, type KubeEvent } from './policy/status/events.ts';
+export { clip, type ListedProblem, type Problem } from './policy/status/problems.ts';
 
 // Leader election, metrics, logs, time and signals
 export { Election, type ElectionOptions, type LeaseTiming } from './leader/election.ts';
@@ -153,20 +153,20 @@ export {
 export type { Fault, Need } from './policy/watch-set.ts';
 
 // Apps and their commands
-export type { Cli, Connection } from './app/cli-context.ts';
-export type * from './app/definition.ts';
+export type { Cli, Connection } from './cli/connection.ts';
+export type * from './cli/definition.ts';
 export {
   bindAddressOption,
   fileOption,
   namespaceOption,
   outputOption,
   type Flags,
-} from './app/flags.ts';
-export type { Inspected } from './app/inspect.ts';
-export { listen, type BindAddress } from './app/listen.ts';
-export { main } from './app/main.ts';
-export { submitRequest } from './commands/request.ts';
-export { toYamlStream } from './commands/yaml-output.ts';
+} from './cli/flags.ts';
+export type { Inspected } from './cli/inspect.ts';
+export { listen, type BindAddress } from './cli/listen.ts';
+export { main } from './cli/main.ts';
+export { submitRequest } from './cli/commands/request.ts';
+export { toYamlStream } from './cli/commands/yaml-output.ts';
 export { Failure, InvalidSpecError, messageOf, UsageError } from './errors.ts';
 export * from './manifests/index.ts';
 export {
@@ -176,5 +176,5 @@ export {
   type Access,
   type NamedResource,
   type Verb,
-} from './rbac/access.ts';
+} from './cli/rbac/access.ts';
 export { counted, palette, printable, printableJson, type Palette } from './terminal.ts';

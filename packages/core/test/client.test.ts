@@ -26,11 +26,11 @@ import { Client } from '../src/client/client.ts';
 import { loadEndpoint } from '../src/client/kubeconfig.ts';
 import { isNotFound } from '../src/client/reader.ts';
 import { refOf } from '../src/objects/object.ts';
-import { setFinalizer } from '../src/patch/finalizers.ts';
-import { jsonPointer, keyPatch, pendingEdits } from '../src/patch/key-patch.ts';
-import { otherManagerOf } from '../src/patch/managers.ts';
-import { WriteGuard } from '../src/patch/write-guard.ts';
-import { EventRecorder } from '../src/status/events.ts';
+import { setFinalizer } from '../src/client/finalizers.ts';
+import { jsonPointer, keyPatch, pendingEdits } from '../src/client/key-patch.ts';
+import { otherManagerOf } from '../src/client/managers.ts';
+import { WriteGuard } from '../src/policy/write-guard.ts';
+import { EventRecorder } from '../src/policy/status/events.ts';
 import { connect, failureOf, fastClock, recordingLog } from './support/connect.ts';
 import { VirtualClock } from './support/virtual-clock.ts';
 

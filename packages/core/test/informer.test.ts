@@ -11,7 +11,7 @@ import * as fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { KindNotFoundError, missingRight } from '../src/client/api-error.ts';
 import { systemClock } from '../src/clock.ts';
-import { Informers } from '../src/informer/informers.ts';
+import { Informers } from '../src/cache/informers.ts';
 import { LAST_APPLIED, refOf } from '../src/objects/object.ts';
 import { Selected } from '../src/policy/selected.ts';
 import { connect, fastClock, recordingLog, testSignal } from './support/connect.ts';

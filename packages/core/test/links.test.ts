@@ -9,7 +9,7 @@ import {
 } from '@trueup/testkit';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { InvalidSpecError } from '../src/errors.ts';
-import { Informers } from '../src/informer/informers.ts';
+import { Informers } from '../src/cache/informers.ts';
 import { keyOf, LAST_APPLIED } from '../src/objects/object.ts';
 import { Children } from '../src/policy/children.ts';
 import { Selected } from '../src/policy/selected.ts';

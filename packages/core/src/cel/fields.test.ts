@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { project } from '../informer/projection.ts';
+import { project } from '../cache/projection.ts';
 import { compileExpression, ExpressionError } from './expression.ts';
 
 test.each([

@@ -1,10 +1,10 @@
 import { collectDefaultMetrics } from 'prom-client';
 import { KindNotFoundError } from '../client/api-error.ts';
 import type { Clock } from '../clock.ts';
-import type { Informers } from '../informer/informers.ts';
+import type { Informers } from '../cache/informers.ts';
 import { groupOf, type KindRef } from '../objects/object.ts';
 import type { ControllerObserver } from '../queue/controller.ts';
-import type { ListedProblem } from '../status/problems.ts';
+import type { ListedProblem } from '../policy/status/problems.ts';
 import { observeControllers } from './controller-metrics.ts';
 import { Metrics } from './metrics.ts';
 

@@ -1,6 +1,6 @@
 import type { Clock } from '../clock.ts';
-import { TOLERATED_OUTAGE_MS } from '../informer/reflector.ts';
-import type { Watch } from '../informer/watch.ts';
+import { TOLERATED_OUTAGE_MS } from '../cache/reflector.ts';
+import type { Watch } from '../cache/watch.ts';
 import type { Fault, Need } from './watch-set.ts';
 
 /** Stops a policy's writes while one of its caches may hold what a restore of etcd has lost. */

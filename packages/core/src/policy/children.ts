@@ -1,6 +1,6 @@
 import type { Reader } from '../client/reader.ts';
-import { KeyIndex } from '../informer/key-index.ts';
-import type { Lookup, Watch } from '../informer/watch.ts';
+import { KeyIndex } from '../cache/key-index.ts';
+import type { Lookup, Watch } from '../cache/watch.ts';
 import { isSameContent } from '../objects/fields.ts';
 import type { KubeObject } from '../objects/object.ts';
 import type { LinkedSelection } from '../schema/selection.ts';

@@ -1,16 +1,16 @@
 // What an app implements for one policy, and what the core gives it to work with.
 import type { Client } from '../client/client.ts';
 import type { Clock } from '../clock.ts';
-import type { View } from '../informer/informers.ts';
-import type { Watch } from '../informer/watch.ts';
+import type { View } from '../cache/informers.ts';
+import type { Watch } from '../cache/watch.ts';
 import type { Logger } from '../log.ts';
 import type { KubeObject, ObjectRef } from '../objects/object.ts';
-import type { WriteGuard } from '../patch/write-guard.ts';
+import type { WriteGuard } from './write-guard.ts';
 import type { Attempt } from '../queue/controller.ts';
 import type { LinkedSelection, Selection } from '../schema/selection.ts';
-import type { Verdict } from '../status/conditions.ts';
-import type { KubeEvent } from '../status/events.ts';
-import type { Problem } from '../status/problems.ts';
+import type { Verdict } from './status/conditions.ts';
+import type { KubeEvent } from './status/events.ts';
+import type { Problem } from './status/problems.ts';
 import type { Children } from './children.ts';
 import type { Policy } from './policy.ts';
 import type { Selected, SelectOptions } from './selected.ts';

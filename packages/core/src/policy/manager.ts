@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { App, AppContext, AppDefinition } from '../app/definition.ts';
-import type { Informers } from '../informer/informers.ts';
-import type { Watch } from '../informer/watch.ts';
+import type { App, AppContext, AppDefinition } from '../cli/definition.ts';
+import type { Informers } from '../cache/informers.ts';
+import type { Watch } from '../cache/watch.ts';
 import type { PolicyHealth } from '../metrics/runtime-metrics.ts';
 import {
   Controller,
@@ -12,7 +12,7 @@ import {
 import { RetryBudget } from '../queue/retry-budget.ts';
 import type { CommonSpec, PolicyKind } from '../schema/policy-kind.ts';
 import { Listeners } from '../signals.ts';
-import { isSameGeneration, Keeper, shouldRun } from './keeper.ts';
+import { isSameGeneration, StatusWriter, shouldRun } from './status/status-writer.ts';
 import {
   policiesView,
   readPolicy,
@@ -20,10 +20,10 @@ import {
   type PolicyDirectory,
   type PolicyObject,
 } from './policy.ts';
-import { RequestDesk } from './request-desk.ts';
+import { RequestHandler } from './request-handler.ts';
 import { requestOn } from './request-format.ts';
 import { Runner } from './runner.ts';
-import { readyVerdict } from './status.ts';
+import { readyVerdict } from './status/next-status.ts';
 
 /** The live policies of a kind, parsed once a generation. */
 export class LivePolicies<Spec extends CommonSpec> implements PolicyDirectory<Spec> {
@@ -67,8 +67,8 @@ export interface ManagerOptions<Spec extends CommonSpec> {
 
 interface Entry<Spec extends CommonSpec> {
   readonly runner: Runner<Spec>;
-  readonly keeper: Keeper<Spec>;
-  readonly desk: RequestDesk;
+  readonly statusWriter: StatusWriter<Spec>;
+  readonly requestHandler: RequestHandler;
 }
 
 /** Gives each policy a runner, on every replica, and on the leader keeps the policies' own objects. */
@@ -87,9 +87,9 @@ export class PolicyManager<Spec extends CommonSpec> {
     const { shared, policies } = options;
     this.#options = options;
     this.#retryBudget = new RetryBudget(shared.clock);
-    this.#keeping = this.#forEachPolicy(({ keeper, runner }) => keeper.keep(runner));
-    this.#requests = this.#forEachPolicy(({ desk, runner }, attempt) =>
-      desk.serve(runner, attempt),
+    this.#keeping = this.#forEachPolicy(({ statusWriter, runner }) => statusWriter.keep(runner));
+    this.#requests = this.#forEachPolicy(({ requestHandler, runner }, attempt) =>
+      requestHandler.serve(runner, attempt),
     );
     policies.onChange((name) => this.#replace(name), shared.signal);
     policies.watch.onChange((name) => this.#touchObject(name));
@@ -121,9 +121,9 @@ export class PolicyManager<Spec extends CommonSpec> {
   health(): PolicyHealth[] {
     if (this.#phase !== 'leading') return [];
     return [...this.#entries].map(([policy, { runner }]) => {
-      const standing = runner.standing();
-      const { reason } = readyVerdict(standing, runner.policy.spec?.dryRun ?? false);
-      return { policy, ready: !standing.fault, reason, problems: standing.problems };
+      const state = runner.state();
+      const { reason } = readyVerdict(state, runner.policy.spec?.dryRun ?? false);
+      return { policy, ready: !state.fault, reason, problems: state.problems };
     });
   }
 
@@ -169,11 +169,11 @@ export class PolicyManager<Spec extends CommonSpec> {
       predecessor: this.#leaving.get(name),
       onChange: () => this.#touch(name),
     });
-    const keeper = new Keeper(shared, policies.watch, definition.finalizer);
+    const statusWriter = new StatusWriter(shared, policies.watch, definition.finalizer);
     this.#entries.set(name, {
       runner,
-      keeper,
-      desk: old?.desk ?? new RequestDesk(shared.client, policies.watch),
+      statusWriter,
+      requestHandler: old?.requestHandler ?? new RequestHandler(shared.client, policies.watch),
     });
     if (this.#phase === 'leading') this.#keeping.enqueue(name);
   }
@@ -190,7 +190,8 @@ export class PolicyManager<Spec extends CommonSpec> {
 
   #touch(name: string): void {
     const entry = this.#entries.get(name);
-    if (entry && this.#phase === 'leading') this.#keeping.enqueueAfter(name, entry.keeper.delayMs);
+    if (entry && this.#phase === 'leading')
+      this.#keeping.enqueueAfter(name, entry.statusWriter.delayMs);
   }
 
   #touchObject(name: string): void {

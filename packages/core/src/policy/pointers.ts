@@ -1,5 +1,5 @@
 import type { Expression } from '../cel/expression.ts';
-import type { Watch } from '../informer/watch.ts';
+import type { Watch } from '../cache/watch.ts';
 import type { FieldPath } from '../objects/fields.ts';
 import { compareText, isSameKind, type KindRef, type KubeObject } from '../objects/object.ts';
 import { isNamespaceName, isObjectName } from '../schema/names.ts';

@@ -1,13 +1,13 @@
-import type { App, AppContext } from '../app/definition.ts';
+import type { App, AppContext } from '../cli/definition.ts';
 import { sleep } from '../clock.ts';
 import { Failure } from '../errors.ts';
-import { ARRIVAL_BACKOFF } from '../informer/reflector.ts';
+import { ARRIVAL_BACKOFF } from '../cache/reflector.ts';
 import { backoffMs } from '../queue/backoff.ts';
 import type { ControllerObserver } from '../queue/controller.ts';
 import type { RetryBudget } from '../queue/retry-budget.ts';
 import type { CommonSpec } from '../schema/policy-kind.ts';
 import { aborted, childController } from '../signals.ts';
-import type { ListedProblem } from '../status/problems.ts';
+import type { ListedProblem } from './status/problems.ts';
 import type { PolicyController, StatusReport } from './contract.ts';
 import type { KnownPolicy, Policy } from './policy.ts';
 import { openSession, type Session } from './session.ts';
@@ -15,7 +15,7 @@ import { faultOf, forbidden, SUSPENDED, type Fault } from './watch-set.ts';
 import { Work } from './work.ts';
 
 /** How a policy stands. */
-export interface Standing {
+export interface PolicyState {
   /** Undefined means Ready. */
   readonly fault: Fault | undefined;
   /** False while it is merely starting, when what an earlier process wrote may still be right. */
@@ -32,7 +32,7 @@ export interface RunnerOptions<Spec> {
   readonly retryBudget?: RetryBudget | undefined;
   /** Resolves when the runner before this one has no write under way. */
   readonly predecessor: Promise<void> | undefined;
-  /** The standing may have changed. */
+  /** The state may have changed. */
   readonly onChange: () => void;
 }
 
@@ -75,9 +75,9 @@ export class Runner<Spec extends CommonSpec> {
     return this.#session?.watches.isFailing === true;
   }
 
-  standing(): Standing {
+  state(): PolicyState {
     const work = this.#work;
-    const missing = work?.denials.first;
+    const missing = work?.forbiddenKeys.first;
     const fault =
       this.#obstacle ??
       this.#session?.watches.fault() ??

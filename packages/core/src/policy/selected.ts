@@ -1,9 +1,9 @@
 import { compileExpression, type ExpectedType, type Expression } from '../cel/expression.ts';
 import { InvalidSpecError } from '../errors.ts';
-import type { View } from '../informer/informers.ts';
-import { isNeverCached, type Derivation } from '../informer/projection.ts';
-import type { ChangeListener } from '../informer/store.ts';
-import type { Lookup, Watch } from '../informer/watch.ts';
+import type { View } from '../cache/informers.ts';
+import { isNeverCached, type Derivation } from '../cache/projection.ts';
+import type { ChangeListener } from '../cache/store.ts';
+import type { Lookup, Watch } from '../cache/watch.ts';
 import { isSameContent, type FieldPath } from '../objects/fields.ts';
 import { isSameKind, type KindRef, type KubeObject } from '../objects/object.ts';
 import type { Selection } from '../schema/selection.ts';

@@ -1,8 +1,8 @@
-import type { App, AppContext } from '../app/definition.ts';
-import type { View } from '../informer/informers.ts';
+import type { App, AppContext } from '../cli/definition.ts';
+import type { View } from '../cache/informers.ts';
 import type { KubeObject } from '../objects/object.ts';
-import { otherManagerOf } from '../patch/managers.ts';
-import { WriteGuard } from '../patch/write-guard.ts';
+import { otherManagerOf } from '../client/managers.ts';
+import { WriteGuard } from './write-guard.ts';
 import type { CommonSpec } from '../schema/policy-kind.ts';
 import { onAbort } from '../signals.ts';
 import { CacheFence } from './cache-fence.ts';

@@ -1,8 +1,8 @@
 import { ApiError, KindNotFoundError, missingRight } from '../client/api-error.ts';
 import type { Clock } from '../clock.ts';
 import { InvalidSpecError, messageOf } from '../errors.ts';
-import { TOLERATED_OUTAGE_MS } from '../informer/reflector.ts';
-import type { Watch } from '../informer/watch.ts';
+import { TOLERATED_OUTAGE_MS } from '../cache/reflector.ts';
+import type { Watch } from '../cache/watch.ts';
 import { Listeners } from '../signals.ts';
 
 /**

@@ -75,7 +75,11 @@ test('a refusal is a problem at once, and no loop', async () => {
 
 test('a missing right is no problem of an object, and heals within seconds', async () => {
   const { work, script, live } = setUp(new ApiError(403, `User "u" ${RIGHT}`));
-  expect([await live(60_000), work.denials.first, work.isFinished]).toEqual([[], RIGHT, false]);
+  expect([await live(60_000), work.forbiddenKeys.first, work.isFinished]).toEqual([
+    [],
+    RIGHT,
+    false,
+  ]);
   script.outcome = { type: 'done' };
   await live(3000);
   expect(work.isFinished).toBe(true);

@@ -1,7 +1,7 @@
 import { isRefusal, missingRight } from '../client/api-error.ts';
 import { messageOf } from '../errors.ts';
 import type { ObjectRef } from '../objects/object.ts';
-import { BLOCKED_RETRY_MS } from '../patch/write-guard.ts';
+import { BLOCKED_RETRY_MS } from './write-guard.ts';
 import {
   Controller,
   type Attempt,
@@ -9,9 +9,9 @@ import {
   type Result,
 } from '../queue/controller.ts';
 import type { Clock } from '../clock.ts';
-import { ProblemBook, type Problem } from '../status/problems.ts';
+import { ProblemSet, type Problem } from './status/problems.ts';
 import type { PolicyController } from './contract.ts';
-import { Denials } from './denials.ts';
+import { ForbiddenKeys } from './forbidden-keys.ts';
 import { LastingFailures } from './lasting-failures.ts';
 
 const DONE: Result = { type: 'done' };
@@ -29,8 +29,8 @@ export interface WorkOptions extends Pick<
 
 /** Runs one policy's keys, and turns what each run gives or throws into problems and readiness. */
 export class Work {
-  readonly problems = new ProblemBook();
-  readonly denials: Denials;
+  readonly problems = new ProblemSet();
+  readonly forbiddenKeys: ForbiddenKeys;
   readonly queue: Controller;
   readonly #options: WorkOptions;
   readonly #firstPass: Set<string>;
@@ -44,7 +44,9 @@ export class Work {
       reconcile: (key, attempt) => this.#run(key, attempt),
       onIdle: options.onChange,
     });
-    this.denials = new Denials(options.clock, (key) => this.queue.enqueue(key, 'backlog'));
+    this.forbiddenKeys = new ForbiddenKeys(options.clock, (key) =>
+      this.queue.enqueue(key, 'backlog'),
+    );
     this.#failures = new LastingFailures(options.clock, (key, error) => {
       this.#hasFailed = true;
       this.#settle(key, [this.#problem(key, 'Failing', error)]);
@@ -66,7 +68,7 @@ export class Work {
 
   /** Whether nothing is left that another try could change. */
   get isFinished(): boolean {
-    return this.isFirstPassDone && this.queue.isSettled && this.denials.first === undefined;
+    return this.isFirstPassDone && this.queue.isSettled && this.forbiddenKeys.first === undefined;
   }
 
   enqueueAll(): void {
@@ -76,7 +78,7 @@ export class Work {
 
   async stop(): Promise<void> {
     await this.queue.stop();
-    this.denials.close();
+    this.forbiddenKeys.close();
     this.#failures.close();
   }
 
@@ -107,9 +109,9 @@ export class Work {
   #recover(key: string, error: unknown, attempt: Attempt): Result | undefined {
     const right = missingRight(error);
     if (right !== undefined) {
-      if (this.denials.first === undefined)
+      if (this.forbiddenKeys.first === undefined)
         attempt.log.warn({ cause: right }, 'a right is missing');
-      this.denials.record(key, right);
+      this.forbiddenKeys.record(key, right);
       this.#firstPass.delete(key);
       return DONE;
     }
@@ -120,7 +122,7 @@ export class Work {
 
   #settle(key: string, problems: readonly Problem[]): void {
     this.problems.set(key, problems);
-    this.denials.record(key, undefined);
+    this.forbiddenKeys.record(key, undefined);
     this.#firstPass.delete(key);
   }
 

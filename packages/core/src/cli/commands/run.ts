@@ -1,0 +1,24 @@
+import { Command } from 'commander';
+import type { Cli } from '../connection.ts';
+import { runApp } from '../run.ts';
+import { UsageError } from '../../errors.ts';
+import type { PolicyController } from '../../policy/contract.ts';
+import type { CommonSpec } from '../../schema/policy-kind.ts';
+
+export function runCommand<Spec extends CommonSpec, C extends PolicyController>(
+  cli: Cli<Spec, C>,
+): Command {
+  return new Command('run')
+    .description('run the controller (the default)')
+    .allowExcessArguments()
+    .action(async (_options: unknown, { args: [stray] }: Command) => {
+      // As the default command, this one is given any word that names no other.
+      if (stray !== undefined)
+        throw new UsageError(
+          `unknown command ${JSON.stringify(stray)}; see ${cli.definition.name} --help`,
+        );
+      const stop = new AbortController();
+      for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stop.abort());
+      await runApp(cli.definition, cli.flags(), stop.signal);
+    });
+}

@@ -1,0 +1,111 @@
+import { KindNotFoundError } from '../client/api-error.ts';
+import { Informers } from '../cache/informers.ts';
+import { Metrics } from '../metrics/metrics.ts';
+import type { PlannedAction, PolicyController } from '../policy/contract.ts';
+import { readPolicy, type KnownPolicy, type Policy } from '../policy/policy.ts';
+import { openSession } from '../policy/session.ts';
+import { faultOf, SUSPENDED, type Fault } from '../policy/watch-set.ts';
+import type { CommonSpec, PolicyKind } from '../schema/policy-kind.ts';
+import { counted } from '../terminal.ts';
+import type { Connection } from './connection.ts';
+import type { App, AppContext, AppDefinition } from './definition.ts';
+
+/** A policy opened for reading. It has no controller if it could not start. */
+export interface Inspected<Spec, C> {
+  readonly policy: KnownPolicy<Spec>;
+  readonly controller?: C | undefined;
+  readonly fault?: Fault | undefined;
+  /** Only for a suspended policy. */
+  readonly previewSuspended?: () => Promise<readonly PlannedAction[]> | undefined;
+}
+
+const ignore = (): void => undefined;
+
+/** The cluster's policies of a kind. None if its CRD is not installed. */
+export async function listPolicies<Spec extends CommonSpec>(
+  { client }: Connection,
+  kind: PolicyKind<Spec>,
+): Promise<KnownPolicy<Spec>[]> {
+  try {
+    return (await client.list(kind)).map((object) => readPolicy(kind, object));
+  } catch (error) {
+    if (error instanceof KindNotFoundError) return [];
+    throw error;
+  }
+}
+
+/** Opens policies as the running app would, on one list of each kind and with no way to write. */
+export async function inspectPolicies<Spec extends CommonSpec, C extends PolicyController>(
+  definition: AppDefinition<Spec, C>,
+  connection: Connection,
+  policies: readonly KnownPolicy<Spec>[],
+): Promise<Inspected<Spec, C>[]> {
+  const { flags, log, clock, signal, progress } = connection;
+  const client = connection.client.fenced(() => 'this command only reads');
+  const informers = new Informers({
+    reader: client,
+    log,
+    namespaces: flags.namespaces,
+    listOnly: true,
+  });
+  const shared: AppContext<Spec> = {
+    mode: 'inspect',
+    flags,
+    log,
+    clock,
+    signal,
+    client,
+    informers,
+    events: { record: ignore },
+    metrics: new Metrics(''),
+    policies: {
+      get: (name) => policies.find((one) => one.name === name),
+      all: () => policies,
+      onChange: ignore,
+    },
+    isLeading: () => false,
+    task: () => ({ enqueue: ignore, enqueueAfter: ignore }),
+  };
+  const app = await definition.start(shared);
+  const listed = (): string =>
+    `Listed ${counted(
+      informers.stats().reduce((sum, { size }) => sum + size, 0),
+      'object',
+    )}`;
+  const opening = policies.map(async (policy): Promise<Inspected<Spec, C>> => {
+    if (policy.invalid !== undefined)
+      return { policy, fault: { reason: 'InvalidSpec', message: policy.invalid } };
+    if (policy.spec.suspend)
+      return { policy, fault: SUSPENDED, previewSuspended: () => app.previewSuspended?.(policy) };
+    return inspectOne(shared, app, policy);
+  });
+  return progress.during(listed, Promise.all(opening));
+}
+
+async function inspectOne<Spec extends CommonSpec, C extends PolicyController>(
+  shared: AppContext<Spec>,
+  app: App<Spec, C>,
+  policy: Policy<Spec>,
+): Promise<Inspected<Spec, C>> {
+  const { signal } = shared;
+  try {
+    const hooks = {
+      signal,
+      enqueue: ignore,
+      enqueueAfter: ignore,
+      enqueueAll: ignore,
+      refreshStatus: ignore,
+    };
+    const { controller, watches } = await openSession(shared, app, policy, hooks);
+    // Nothing is awaited between the last look and the verdict, so it is a controller or a fault.
+    while (!watches.isSettled && !signal.aborted)
+      await watches.until(() => watches.isSettled, signal);
+    return {
+      policy,
+      controller: watches.isReady ? controller : undefined,
+      fault: watches.fault(0),
+    };
+  } catch (error) {
+    return { policy, fault: faultOf(error) };
+  }
+}
