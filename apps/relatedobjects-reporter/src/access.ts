@@ -1,7 +1,8 @@
-import { accessToSelection, WATCH, type Access, type Flags, type Policy } from '@trueup/core';
+import { accessToSelection, WATCH, type Access } from '@trueup/core/cli';
+import type { Flags, Policy } from '@trueup/core/policy';
 import { memberSelections } from './members/members.ts';
 import type { Spec } from './policy.ts';
-import { REPORT_RESOURCE } from './report/format.ts';
+import { REPORT_RESOURCE } from './reports/format.ts';
 
 /** Reports are watched and deleted with no policy at all, since they may outlive theirs. */
 export function access(policies: readonly Policy<Spec>[], { systemNamespace }: Flags): Access[] {

@@ -1,13 +1,21 @@
-import { main } from '@trueup/core';
+import { main } from '@trueup/core/cli';
+import { OpenPolicies } from '@trueup/core/policy';
+import { collectOrphans } from '@trueup/core/state';
 import manifest from '../package.json' with { type: 'json' };
 import { access } from './access.ts';
 import { treeCommand } from './commands/tree.ts';
-import { ReporterController } from './controller.ts';
-import { ReporterMetrics } from './metrics.ts';
+import { Members } from './members/members.ts';
+import { createMetrics } from './metrics.ts';
+import { applyParent } from './parents/apply.ts';
+import { describeParent } from './parents/describe.ts';
+import { DEBOUNCE, observeParents } from './parents/observe.ts';
+import { planParent, statusOf } from './parents/plan.ts';
 import { policyKind } from './policy.ts';
-import { reportCrd } from './report/format.ts';
-import { sweepOrphans } from './report/sweeper.ts';
-import { Survey } from './survey.ts';
+import { applyReport } from './reports/apply.ts';
+import { reportCrd, reportsView, type Report } from './reports/format.ts';
+import { isOwn } from './reports/naming.ts';
+import { observeReports } from './reports/observe.ts';
+import { planReport } from './reports/plan.ts';
 
 await main({
   name: 'relatedobjects-reporter',
@@ -18,11 +26,45 @@ await main({
   access,
   commands: (cli) => [treeCommand(cli)],
   start(app) {
-    const metrics = new ReporterMetrics(app.metrics);
-    if (app.mode === 'run') sweepOrphans(app, metrics);
+    const policies = new OpenPolicies(app);
+    const metrics = createMetrics(app.metrics, policies);
+    if (app.mode === 'run') {
+      collectOrphans(app, {
+        policyKind,
+        watch: app.informers.watch<Report>(reportsView(app.flags), app.signal),
+        policyOf: (report) => report.policy,
+        isOrphan: (report, policy) => !policy && isOwn(report),
+        onDeleted: () => metrics.orphans.inc(),
+      });
+    }
     return {
-      open: async (context) =>
-        new ReporterController(context, await Survey.open(app, context), metrics),
+      async open(context) {
+        const { parent, parentStatus } = context.policy.spec;
+        const fields = parentStatus ? [parentStatus.field.split('.')] : [];
+        const parents = context.select(parent, { at: 'spec.parent', fields, skipUnselected: true });
+        const reports = context.stored<Report>(reportsView(context.flags));
+        const members = await Members.open(context, parents);
+        const counters = metrics.of(context);
+        context.reconciler({
+          name: 'parents',
+          debounce: DEBOUNCE,
+          takesTurns: true,
+          ...observeParents(context, parents, members, reports.watch, counters),
+          plan: planParent,
+          apply: applyParent(context, parents.watch, reports, counters),
+          describe: describeParent,
+        });
+        context.reconciler({
+          name: 'reports',
+          ...observeReports(context, parents, reports.watch),
+          plan: planReport,
+          apply: applyReport(context, reports, counters),
+          describe: ({ deletion }) => (deletion ? [deletion] : []),
+        });
+        for (const source of members.sources) context.check(source.linkCheck());
+        policies.add(context);
+        return { status: (counts) => statusOf(counts, context.dryRun) };
+      },
     };
   },
 });

@@ -1,14 +1,14 @@
+import { isSameKind } from '@trueup/core';
 import {
   commonSpecFields,
   definePolicyKind,
   dottedPathSchema,
-  isSameKind,
   linkedSelectionSchema,
   selectionSchema,
   withRules,
-} from '@trueup/core';
+} from '@trueup/core/schema';
+import { REPORT_KIND } from './reports/format.ts';
 import * as z from 'zod';
-import { REPORT_KIND } from './report/format.ts';
 
 const DEFAULT_FIELD = 'status.relatedObjects';
 const MOST_SELECTIONS = 64;

@@ -9,7 +9,7 @@ import {
   until,
 } from '@trueup/testkit';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { LONGEST_WAIT_MS, QUIET_MS } from '../src/bursts.ts';
+import { DEBOUNCE } from '../src/parents/observe.ts';
 import {
   APP,
   CONFIG_MAP,
@@ -95,7 +95,7 @@ describe.concurrent('the list', () => {
     const expectQuietList = async (members) => {
       await s.expectMembers(members);
       // The app looks again after a write of its own, which would hide a change that it missed.
-      await delay(3 * QUIET_MS);
+      await delay(3 * DEBOUNCE.quietMs);
     };
     const later = await add('c');
     await expectQuietList([gone, moved, later]);
@@ -329,7 +329,7 @@ test.concurrent('200 status changes cost none under Applied, and a few under Obs
       200,
     ),
   );
-  await delay(LONGEST_WAIT_MS);
+  await delay(DEBOUNCE.longestMs);
   expect(await s.writes(since)).toEqual([]);
   expect(await app.metric(`${METRIC}writes_total`, { policy: 'churn', target: 'parent' })).toBe(1);
   await s.edit({ track: 'Observed' }).then(s.ready);

@@ -1,3 +1,5 @@
+import { styleText } from 'node:util';
+
 /** Control characters, line separators and the marks that reorder text. */
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
@@ -22,15 +24,15 @@ export type Palette = Record<
 export function palette(stream: { readonly isTTY?: boolean }, env: NodeJS.ProcessEnv): Palette {
   const forced = env.FORCE_COLOR !== undefined && !['', '0', 'false'].includes(env.FORCE_COLOR);
   const enabled = !env.NO_COLOR && (forced || (stream.isTTY === true && env.TERM !== 'dumb'));
-  const style = (on: number, off: number) => (text: string) =>
-    enabled ? `\u001b[${on}m${text}\u001b[${off}m` : text;
+  const style = (format: keyof Palette) => (text: string) =>
+    enabled ? styleText(format, text, { validateStream: false }) : text;
   return {
-    red: style(31, 39),
-    green: style(32, 39),
-    yellow: style(33, 39),
-    cyan: style(36, 39),
-    bold: style(1, 22),
-    dim: style(2, 22),
+    red: style('red'),
+    green: style('green'),
+    yellow: style('yellow'),
+    cyan: style('cyan'),
+    bold: style('bold'),
+    dim: style('dim'),
   };
 }
 

@@ -1,13 +1,7 @@
 // Pure: a parent's reports -> what `tree` prints.
-import {
-  counted,
-  describeRef,
-  printable,
-  type ObjectReference,
-  type Palette,
-  type UidRef,
-} from '@trueup/core';
-import type { Finding, Report } from '../report/format.ts';
+import { counted, describeRef, printable, type Palette, type UidRef } from '@trueup/core';
+import type { ObjectReference } from '@trueup/core/policy';
+import type { Finding, Report } from '../reports/format.ts';
 
 const OUTPUT_VERSION = 1;
 

@@ -2,20 +2,18 @@ import {
   compareText,
   describeRef,
   Failure,
-  KindNotFoundError,
-  namespaceOption,
-  outputOption,
   palette,
   printableJson,
   refOf,
-  type Cli,
-  type Connection,
   type UidRef,
 } from '@trueup/core';
+import { namespaceOption, outputOption, type Cli, type Connection } from '@trueup/core/cli';
+import { KindNotFoundError } from '@trueup/core/client';
+import type { OpenPolicy } from '@trueup/core/policy';
 import { Command } from 'commander';
 import type { Spec } from '../policy.ts';
-import { REPORT_KIND, type Report } from '../report/format.ts';
-import { isOwn } from '../report/naming.ts';
+import { REPORT_KIND, type Report } from '../reports/format.ts';
+import { isOwn } from '../reports/naming.ts';
 import { drawTree, toTree } from './tree-output.ts';
 
 interface Options {
@@ -23,7 +21,7 @@ interface Options {
   readonly output?: 'json';
 }
 
-export function treeCommand(cli: Pick<Cli<Spec>, 'connect' | 'resolve'>): Command {
+export function treeCommand(cli: Pick<Cli<Spec, OpenPolicy>, 'connect' | 'resolve'>): Command {
   return new Command('tree')
     .description('draw a parent, its members and its findings; exits 1 if there are findings')
     .argument('<kind/name>', 'the parent, such as deployment/web')

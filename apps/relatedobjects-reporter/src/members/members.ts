@@ -1,37 +1,30 @@
 import {
   compareText,
   compareVersions,
-  identityOf,
   isSameKind,
   isSecret,
   keyOf,
-  type AppContext,
   type KindRef,
   type KubeObject,
   type ObjectRef,
+} from '@trueup/core';
+import {
+  identityOf,
   type ObjectReference,
   type PolicyContext,
   type Problem,
   type Selected,
-} from '@trueup/core';
+} from '@trueup/core/policy';
+import type { ListedKind, Member, Presence } from '../parents/observed.ts';
 import type { Spec } from '../policy.ts';
-import { REPORT_KIND, type History } from '../report/format.ts';
-import type { Stored } from '../report/stored.ts';
-import type { ListedKind, Member, Presence } from '../seen.ts';
-import { feedsBack } from '../tracking/cycles.ts';
-import { basisOf, blindnessOf, derivationFor, type Marked } from '../tracking/marks.ts';
+import { REPORT_KIND, type History } from '../reports/format.ts';
+import type { StoredReport } from '../reports/stored.ts';
+import { feedsBack } from './cycles.ts';
+import { basisOf, derivationFor, ignoredFieldsOf, type Marked } from './marks.ts';
 import { Source } from './source.ts';
 
 /** The strongest claim first: one selection that takes an object in outweighs all that do not. */
 const PRECEDENCE: readonly Presence[] = ['member', 'unknown', 'unrelated', 'absent'];
-
-export interface Gathered {
-  /** By identity, in order. */
-  readonly members: ReadonlyMap<string, Member>;
-  readonly problems: readonly Problem[];
-  /** A watch has yet to reach a version that the report states. */
-  readonly isLagging: boolean;
-}
 
 /** The policy's selections of members, without any of reports. */
 export function memberSelections({ members }: Spec) {
@@ -50,18 +43,14 @@ export class Members {
     this.#basis = basis;
   }
 
-  static async open(
-    { policies }: AppContext<Spec>,
-    context: PolicyContext<Spec>,
-    parents: Selected,
-  ): Promise<Members> {
+  static async open(context: PolicyContext<Spec>, parents: Selected): Promise<Members> {
     const { spec } = context.policy;
     const isInCycle = (kind: KindRef): boolean =>
-      blindnessOf(spec) === 'listedVersions' &&
+      ignoredFieldsOf(spec) === 'listedVersions' &&
       feedsBack(
         spec.parent,
         kind,
-        policies.all().flatMap((policy) => policy.spec ?? []),
+        context.policies.all().flatMap((policy) => policy.spec ?? []),
       );
     const sources = memberSelections(spec).map(async ({ selection, at }) => {
       // A kind that cannot be looked up yet may well have a status subresource.
@@ -70,6 +59,8 @@ export class Members {
       const children = context.selectChildren<Marked>(selection, parents, {
         at,
         derive: derivationFor(spec, selection, hasStatus),
+        // An audit must tell an object that is no member from one that has gone.
+        skipUnselected: spec.parentStatus?.mode !== 'Audit',
         need: selection.optional ? 'optional' : 'wanted',
       });
       const followsHistory = (): boolean => spec.track === 'Applied' || isInCycle(selection);
@@ -92,7 +83,7 @@ export class Members {
   }
 
   /** Those that the caches show, and those of the stored report that are not known to have left. */
-  gather(parent: KubeObject, stored: Stored | undefined): Gathered {
+  gather(parent: KubeObject, stored: StoredReport | undefined) {
     const records = stored?.tracking.basis === this.#basis ? stored.tracking.members : [];
     const histories = new Map(records.map((history) => [history.uid, history]));
     const { members, problems } = this.#present(parent, histories);
@@ -113,7 +104,7 @@ export class Members {
   presenceOf(ref: ObjectRef, parent: KubeObject, version?: string): Presence {
     const claims = this.#sourcesOf(ref).map(
       (source) =>
-        source.standing(source.watch.keyFor(ref.namespace, ref.name), parent, version).type,
+        source.membership(source.watch.keyFor(ref.namespace, ref.name), parent, version).type,
     );
     return PRECEDENCE.find((presence) => claims.includes(presence)) ?? 'unrelated';
   }
@@ -124,12 +115,12 @@ export class Members {
     for (const source of this.sources) {
       const describe = source.describer(histories);
       for (const key of source.children.candidatesOf(keyOf(parent))) {
-        const standing = source.standing(key, parent);
-        if (standing.type === 'member') {
-          const member = describe(standing.object);
+        const membership = source.membership(key, parent);
+        if (membership.type === 'member') {
+          const member = describe(membership.object);
           const id = identityOf(member.reference);
           if (!members.get(id)?.isLive) members.set(id, member);
-        } else if (standing.problem) problems.push(standing.problem);
+        } else if (membership.problem) problems.push(membership.problem);
       }
     }
     return { members, problems };
@@ -139,7 +130,7 @@ export class Members {
    * A source whose cache is older than an entry, as a new leader's can be. A version beyond the
    * report's own was never read from this cluster's store, so no cache is expected to reach it.
    */
-  #behind(entry: ObjectReference, stored: Stored): Source | undefined {
+  #behind(entry: ObjectReference, stored: StoredReport): Source | undefined {
     const { namespace, name, resourceVersion } = entry;
     const sources = this.#sourcesOf(entry);
     const isBehind = sources.every(
@@ -159,5 +150,5 @@ export class Members {
 
 function remembered(reference: ObjectReference, history: History | undefined): Member {
   const staleBelow = history ? history.staleBelow : reference.resourceVersion;
-  return { reference, history, staleBelow, strangers: undefined, isLive: false };
+  return { reference, history, staleBelow, foreignManagers: undefined, isLive: false };
 }

@@ -1,22 +1,20 @@
+import { keyOf, refOf, type KubeObject } from '@trueup/core';
+import type { Watch } from '@trueup/core/cache';
 import {
-  isSameContent,
-  keyOf,
-  refOf,
   toObjectReference,
+  type Check,
   type ChildChange,
   type Children,
-  type KubeObject,
   type Problem,
-  type Watch,
-} from '@trueup/core';
-import type { Member, Presence } from '../seen.ts';
+} from '@trueup/core/policy';
+import type { Member, Presence } from '../parents/observed.ts';
 import type { Spec } from '../policy.ts';
-import type { History } from '../report/format.ts';
-import { strangersIn } from '../tracking/history.ts';
-import type { Marked } from '../tracking/marks.ts';
-import { Tracker } from '../tracking/tracker.ts';
+import type { History } from '../reports/format.ts';
+import { foreignManagersIn } from './history.ts';
+import type { Marked } from './marks.ts';
+import { Tracker } from './tracker.ts';
 
-export type Standing =
+export type Membership =
   | { readonly type: 'member'; readonly object: Marked }
   | { readonly type: Exclude<Presence, 'member'>; readonly problem?: Problem };
 
@@ -47,16 +45,12 @@ export class Source {
     return this.children.watch;
   }
 
-  get isLinkedByName(): boolean {
-    return this.#options.isLinkedByName;
-  }
-
   get isLive(): boolean {
     return this.watch.state.type === 'synced';
   }
 
   /** How an object stands to a parent. Its listed `version` can prove it gone while the watch fails. */
-  standing(key: string, parent: KubeObject, version?: string): Standing {
+  membership(key: string, parent: KubeObject, version?: string): Membership {
     const seen = this.children.selected.lookup(key);
     if (seen.type === 'absent') return seen;
     const { object } = seen;
@@ -78,7 +72,7 @@ export class Source {
    * Hears a parent's key when an object may have settled whose link gave it no answer. Such an
    * object leads to no parent, so nothing else tells the one that still lists it.
    */
-  onAnswerDue(listener: (parentKey: string) => void): void {
+  onLinkSettled(listener: (parentKey: string) => void): void {
     this.children.onChildAffected((key) => {
       const askers = this.#askers.get(key);
       this.#askers.delete(key);
@@ -87,23 +81,31 @@ export class Source {
   }
 
   isMember(object: Marked, parent: KubeObject): boolean {
-    return this.standing(keyOf(object), parent).type === 'member';
+    return this.membership(keyOf(object), parent).type === 'member';
   }
 
-  /** An object whose link fails has no parent under which to report that. */
-  linkProblem(key: string): Problem | undefined {
-    const object = this.watch.get(key);
-    const message = object && this.linkFailure(object);
-    if (!object || !message) return undefined;
-    const isSelected = this.children.selected.judge(object).type !== 'unselected';
-    return isSelected ? failure(object, message) : undefined;
-  }
-
-  /** A failure of the parent's own selection is reported on the parent. */
-  linkFailure(object: Marked): string | undefined {
-    const link = this.isLinkedByName ? this.children.parentOf(object) : undefined;
-    const isOwn = link?.type === 'failed' && link.message.startsWith(this.#options.at);
-    return isOwn ? link.message : undefined;
+  /** Reports the objects whose link fails, since they have no parent to be reported under. */
+  linkCheck(): Check {
+    const { selected } = this.children;
+    const { at, isLinkedByName } = this.#options;
+    const failureOf = (object: Marked | undefined): Problem | undefined => {
+      const link = object && isLinkedByName ? this.children.parentOf(object) : undefined;
+      // A failure of the parent's own selection is reported on the parent.
+      if (!object || link?.type !== 'failed' || !link.message.startsWith(at)) return undefined;
+      return failure(object, link.message);
+    };
+    return {
+      name: `${at}.link`,
+      keys: () => this.watch.values().filter(failureOf).map(keyOf),
+      subscribe: (queue) =>
+        selected.onChange((key, before, after) => {
+          if (failureOf(before) ?? failureOf(after)) queue.enqueue(key);
+        }),
+      problemsOf: (key) =>
+        selected.lookup(key).type === 'unselected'
+          ? []
+          : [failureOf(this.watch.get(key)) ?? []].flat(),
+    };
   }
 
   /** Gives what turns this source's objects into members. */
@@ -118,7 +120,7 @@ export class Source {
         reference: { ...present, resourceVersion },
         history,
         staleBelow: history ? history.staleBelow : present.resourceVersion,
-        strangers: strangersIn(object.derived ?? {}, this.#options.appliers),
+        foreignManagers: foreignManagersIn(object.derived ?? {}, this.#options.appliers),
         isLive,
       };
     };
@@ -126,8 +128,8 @@ export class Source {
 
   /** Whether a change leaves the entry, the selection and the link as they were. */
   isInvisible({ before, after }: ChildChange<Marked>): boolean {
-    if (!after || before === after || !this.#tracker.sight(after)?.digest) return false;
-    return isSameContent(before, after) && this.#options.followsHistory();
+    if (!after || before === after || !this.#tracker.versionOf(after)?.digest) return false;
+    return this.watch.isSame(before, after) && this.#options.followsHistory();
   }
 }
 

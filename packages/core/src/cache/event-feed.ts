@@ -12,7 +12,7 @@ export class EventFeed {
   /** Resolves when the store has had every event so far. */
   drained: Promise<void> = Promise.resolve();
   readonly #store: Store;
-  readonly #projection: Projection;
+  readonly #projection: Pick<Projection, 'apply'>;
   readonly #slice: TimeSlice;
   readonly #signal: AbortSignal;
   /** Already projected, so that a backlog's memory does not follow object size. */
@@ -20,14 +20,25 @@ export class EventFeed {
   #isDraining = false;
 
   /** Events that still wait when `signal` aborts are dropped. */
-  constructor(store: Store, projection: Projection, slice: TimeSlice, signal: AbortSignal) {
+  constructor(
+    store: Store,
+    projection: Pick<Projection, 'apply'>,
+    slice: TimeSlice,
+    signal: AbortSignal,
+  ) {
     this.#store = store;
     this.#projection = projection;
     this.#slice = slice;
     this.#signal = signal;
   }
 
+  /** Whether events wait that are already projected. */
+  get hasBacklog(): boolean {
+    return this.#isDraining;
+  }
+
   push(event: WatchEvent): void {
+    if (this.#signal.aborted) return;
     if (!this.#isDraining && !this.#slice.isSpent) return this.#apply(event, this.#project);
     const { type, object } = event;
     this.#waiting.push(type === 'BOOKMARK' ? event : { type, object: this.#project(object) });

@@ -5,16 +5,18 @@ import { InvalidSpecError, messageOf } from '../errors.ts';
 import type { Logger } from '../log.ts';
 import type { KindRef, KubeObject } from '../objects/object.ts';
 import { Listeners } from '../signals.ts';
-import type { Projection } from './projection.ts';
+import { Backfill } from './backfill.ts';
 import { Reflector, retryDelayMs, type SyncState } from './reflector.ts';
-import { Store, type ChangeListener } from './store.ts';
+import type { Shard } from './shard.ts';
+import { Store } from './store.ts';
+import type { Subscriber } from './subscriber.ts';
+import { Subscribers } from './subscribers.ts';
 
 export interface InformerOptions {
   readonly reader: Reader;
   readonly clock: Clock;
   readonly log: Logger;
   readonly kind: KindRef;
-  readonly projection: Projection;
   /** Undefined means all. */
   readonly namespaces: readonly string[] | undefined;
   readonly labelSelector: string | undefined;
@@ -25,18 +27,13 @@ export interface InformerOptions {
   readonly onRestore: () => void;
 }
 
-/** One list and watch: of the whole cluster, or of one namespace. */
-export interface Shard {
-  readonly store: Store;
-  readonly reflector: Reflector;
-}
-
 const WHOLE_CLUSTER = '';
 
-/** The cache of one kind: it finds the resource, then runs a shard for each namespace in scope. */
+/** The one cache of a kind: it finds the resource, then runs a shard for each namespace in scope. */
 export class Informer {
   readonly options: InformerOptions;
-  readonly changes = new Listeners<Parameters<ChangeListener>>();
+  readonly subscribers: Subscribers;
+  readonly backfill: Backfill;
   readonly stateChanges = new Listeners();
   readonly trustRegained = new Listeners();
   /** Undefined until the kind has been found. */
@@ -47,13 +44,24 @@ export class Informer {
   readonly #shards = new Map<string, Shard>();
   readonly #untrusted = new Set<string>();
   readonly #startedAt: number;
+  readonly #signal: AbortSignal;
 
-  constructor(options: InformerOptions) {
+  /** It does nothing until `run`, and stops when `signal` aborts. */
+  constructor(options: InformerOptions, signal: AbortSignal) {
     this.options = options;
+    this.#signal = signal;
+    this.subscribers = new Subscribers(options.kind);
+    this.backfill = new Backfill({
+      subscribers: this.subscribers,
+      clock: options.clock,
+      signal,
+      shards: () => [...this.#shards.values()],
+    });
     this.#startedAt = options.clock.now();
   }
 
-  async run(signal: AbortSignal): Promise<void> {
+  async run(): Promise<void> {
+    const signal = this.#signal;
     this.resource = await this.#resolve(signal);
     if (!this.resource) return;
     const scopes = (this.resource.namespaced ? this.options.namespaces : undefined) ?? [
@@ -61,6 +69,15 @@ export class Informer {
     ];
     for (const namespace of scopes) this.#shards.set(namespace, this.#createShard(namespace));
     await Promise.all([...this.#shards.values()].map((shard) => shard.reflector.run(signal)));
+  }
+
+  subscribe(subscriber: Subscriber): void {
+    if (!this.subscribers.join(subscriber)) this.backfill.add(subscriber);
+  }
+
+  unsubscribe(subscriber: Subscriber): void {
+    const cached = this.entries().map(([, object]) => object);
+    this.subscribers.remove(subscriber, cached);
   }
 
   /** Lists everything again, and until then counts as never synced. */
@@ -124,13 +141,24 @@ export class Informer {
 
   #createShard(namespace: string): Shard {
     const { labelSelector, fieldSelector, onRelist } = this.options;
-    const store = new Store((key, before, after) => this.changes.emit(key, before, after));
+    const { subscribers, backfill } = this;
+    const store = new Store(
+      (key, before, after) => {
+        subscribers.dispatch(key, before, after);
+        backfill.noteChange();
+      },
+      (key, cached, fresh) => subscribers.merge(key, cached, fresh),
+    );
     let lists = 0;
     const reflector = new Reflector({
       ...this.options,
       scope: { namespace: namespace || undefined, labelSelector, fieldSelector },
       store,
-      onState: (hasFlipped) => this.#enter(this.#worstState(), hasFlipped),
+      projection: subscribers,
+      onState: (hasFlipped) => {
+        if (hasFlipped) backfill.noteState();
+        this.#enter(this.#worstState(), hasFlipped);
+      },
       onTrust: (isTrusted) => {
         if (!isTrusted) this.#untrusted.add(namespace);
         else if (this.#untrusted.delete(namespace) && this.isTrusted) this.trustRegained.emit();

@@ -1,28 +1,16 @@
 import type { Reader } from '../client/reader.ts';
 import { systemClock, type Clock } from '../clock.ts';
 import type { Logger } from '../log.ts';
-import type { FieldPath } from '../objects/fields.ts';
 import type { KindRef, KubeObject } from '../objects/object.ts';
 import { Listeners, onAbort } from '../signals.ts';
 import { Informer, type InformerOptions } from './informer.ts';
-import { project, type Derivation } from './projection.ts';
 import type { SyncState } from './reflector.ts';
+import { Subscriber } from './subscriber.ts';
+import type { View } from './view.ts';
 import { Watch } from './watch.ts';
 
-/** An informer outlives its last user by this long, so that an edited policy finds it warm. */
+/** A view outlives its user by this long, so that an edited policy finds the cache warm. */
 const LINGER_MS = 2000;
-
-/** What to watch, and what to keep of it. */
-export interface View extends KindRef {
-  /** Kept beside name, namespace, uid, resourceVersion and deletionTimestamp. Default: no more. */
-  readonly fields?: readonly FieldPath[] | undefined;
-  readonly derive?: Derivation | undefined;
-  /** Watch only this namespace. Default: the namespaces of the Informers. */
-  readonly namespace?: string | undefined;
-  /** Applied by the server: an object that stops matching looks deleted. */
-  readonly labelSelector?: string | undefined;
-  readonly fieldSelector?: string | undefined;
-}
 
 export interface InformersOptions {
   readonly reader: Reader;
@@ -40,11 +28,13 @@ export interface InformersOptions {
 interface Shared {
   readonly informer: Informer;
   readonly stop: AbortController;
+  /** The views in use. */
   users: number;
-  cancelStop?: () => void;
+  /** What cancels the end of each view that lingers. */
+  readonly lingering: Set<() => void>;
 }
 
-/** One cluster's informers. Equal views share one, which runs while anyone uses it. */
+/** One cluster's informers. All views of a kind share one, which runs while anyone uses it. */
 export class Informers {
   readonly #options: InformersOptions;
   readonly #clock: Clock;
@@ -60,17 +50,16 @@ export class Informers {
   /** Starts or joins a watch, until `signal` aborts. Stopping it is no deletion. */
   watch<T extends KubeObject = KubeObject>(view: View, signal: AbortSignal): Watch<T> {
     const options = this.#optionsFor(view);
-    const { kind, projection, namespaces, labelSelector, fieldSelector } = options;
-    const id = JSON.stringify([kind, projection.id, namespaces, labelSelector, fieldSelector]);
-    if (this.#closed || signal.aborted) return new Watch(new Informer(options), signal);
+    const { kind, namespaces, labelSelector, fieldSelector } = options;
+    const id = JSON.stringify([kind, namespaces, labelSelector, fieldSelector]);
+    const subscriber = new Subscriber(view);
+    if (this.#closed || signal.aborted)
+      return new Watch(new Informer(options, signal), subscriber, signal);
     const shared = this.#shared.get(id) ?? this.#start(id, options);
     shared.users++;
-    shared.cancelStop?.();
-    onAbort(signal, () => {
-      if (--shared.users > 0 || this.#closed) return;
-      shared.cancelStop = this.#clock.after(LINGER_MS, () => this.#stop(id));
-    });
-    return new Watch(shared.informer, signal);
+    shared.informer.subscribe(subscriber);
+    onAbort(signal, () => this.#release(id, shared, subscriber));
+    return new Watch(shared.informer, subscriber, signal);
   }
 
   /**
@@ -106,8 +95,7 @@ export class Informers {
       idleMs,
       kind,
       clock: this.#clock,
-      projection: project(kind, view.fields ?? [], view.derive),
-      namespaces: view.namespace === undefined ? namespaces : [view.namespace],
+      namespaces: view.namespace === undefined ? (view.namespaces ?? namespaces) : [view.namespace],
       labelSelector: view.labelSelector || undefined,
       fieldSelector: view.fieldSelector || undefined,
       onRelist: () => onRelist?.(kind),
@@ -128,15 +116,28 @@ export class Informers {
   }
 
   #start(id: string, options: InformerOptions): Shared {
-    const shared = { informer: new Informer(options), stop: new AbortController(), users: 0 };
+    const stop = new AbortController();
+    const informer = new Informer(options, stop.signal);
+    const shared: Shared = { informer, stop, users: 0, lingering: new Set() };
     this.#shared.set(id, shared);
-    void shared.informer.run(shared.stop.signal);
+    void informer.run();
     return shared;
+  }
+
+  #release(id: string, shared: Shared, subscriber: Subscriber): void {
+    shared.users--;
+    if (shared.stop.signal.aborted) return;
+    const cancel = this.#clock.after(LINGER_MS, () => {
+      shared.lingering.delete(cancel);
+      if (shared.users + shared.lingering.size === 0) this.#stop(id);
+      else shared.informer.unsubscribe(subscriber);
+    });
+    shared.lingering.add(cancel);
   }
 
   #stop(id: string): void {
     const shared = this.#shared.get(id);
-    shared?.cancelStop?.();
+    for (const cancel of shared?.lingering ?? []) cancel();
     shared?.stop.abort();
     this.#shared.delete(id);
   }

@@ -1,14 +1,17 @@
+import { isDeepStrictEqual } from 'node:util';
 import { entryOf, isMap, setEntry, type FieldPath } from '../objects/fields.ts';
 import { isSecret, LAST_APPLIED, type KindRef, type KubeObject } from '../objects/object.ts';
 
 /** Computes something small from a whole object, so that the object need not be kept. */
 export interface Derivation {
-  /** Watches with the same id share a cache, so it must name all that `compute` depends on. */
+  /** Views with the same id share the results, so it must name all that `compute` depends on. */
   readonly id: string;
   /** Whether `compute` reads more than metadata. */
   readonly needsBody: boolean;
   /** Its result is cached as the object's `derived` field. */
   compute(object: KubeObject): unknown;
+  /** Stands in for the result on an object that the view does not match. Default: undefined. */
+  readonly otherwise?: unknown;
 }
 
 /** Which parts of an object a cache keeps. */
@@ -17,6 +20,10 @@ export interface Projection {
   readonly id: string;
   readonly metadataOnly: boolean;
   apply(object: KubeObject): KubeObject;
+  /** Whether it keeps all of these fields. */
+  covers(fields: readonly FieldPath[]): boolean;
+  /** Whether two objects agree in all that it keeps and derives, their resourceVersions aside. */
+  isSame(a: KubeObject | undefined, b: KubeObject | undefined): boolean;
 }
 
 /** A map keeps the listed keys, and `true` keeps everything below. */
@@ -30,6 +37,8 @@ const IDENTITY: readonly FieldPath[] = [
   'deletionTimestamp',
 ].map((field) => ['metadata', field]);
 const SECRET_FIELDS = ['data', 'stringData'];
+/** With more keys wanted of one map, as by many selectors, it is quicker to go by the map's own. */
+const FEW_KEYS = 8;
 
 /** Keeps identity and `fields`, but never a Secret's data or the last applied configuration. */
 export function project(
@@ -37,9 +46,9 @@ export function project(
   fields: readonly FieldPath[],
   derive?: Derivation,
 ): Projection {
-  const wanted = fields.filter(
-    (path) => path[0] !== 'apiVersion' && path[0] !== 'kind' && !isNeverCached(kind, path),
-  );
+  const isWanted = (path: FieldPath): boolean =>
+    path[0] !== 'apiVersion' && path[0] !== 'kind' && !isNeverCached(kind, path);
+  const wanted = fields.filter(isWanted);
   const shape = [...IDENTITY, ...wanted].reduce<Shape>(widen, new Map());
   const { apiVersion, kind: kindName } = kind;
   const hidden = isSecret(kind) ? SECRET_FIELDS : [];
@@ -57,6 +66,13 @@ export function project(
       if (derive) kept.derived = derive.compute(object);
       return kept as KubeObject;
     },
+    covers: (others) => others.filter(isWanted).every((path) => includes(shape, path)),
+    isSame(a, b) {
+      if (!a || !b) return a === b;
+      const { resourceVersion } = b.metadata;
+      const aligned = { ...a, metadata: { ...a.metadata, resourceVersion } };
+      return agree(aligned, b, shape) && isDeepStrictEqual(a.derived, b.derived);
+    },
   };
 }
 
@@ -71,6 +87,15 @@ function widen(shape: Shape, [step, ...rest]: FieldPath): Shape {
   return shape.set(step, widen(shape.get(step) ?? new Map(), rest));
 }
 
+function includes(shape: Shape | undefined, [step, ...rest]: FieldPath): boolean {
+  return shape === true || (step !== undefined && !!shape && includes(shape.get(step), rest));
+}
+
+function agree(a: unknown, b: unknown, shape: Shape): boolean {
+  if (shape === true || !isMap(a) || !isMap(b)) return isDeepStrictEqual(a, b);
+  return shape.entries().every(([key, inner]) => agree(entryOf(a, key), entryOf(b, key), inner));
+}
+
 function describe(shape: Shape): string {
   if (shape === true) return '';
   const parts = [...shape].map(([key, inner]) => JSON.stringify(key) + describe(inner));
@@ -82,9 +107,10 @@ function pickInto(
   source: Readonly<Record<string, unknown>>,
   shape: ReadonlyMap<string, Shape>,
 ): Record<string, unknown> {
-  for (const [key, inner] of shape) {
+  for (const key of shape.size > FEW_KEYS ? Object.keys(source) : shape.keys()) {
+    const inner = shape.get(key);
     const value = entryOf(source, key);
-    if (value !== undefined)
+    if (inner && value !== undefined)
       setEntry(kept, key, inner !== true && isMap(value) ? pickInto({}, value, inner) : value);
   }
   return kept;

@@ -40,7 +40,8 @@ export interface ReflectorOptions {
   readonly clock: Clock;
   readonly kind: KindRef;
   readonly scope: Pick<ListOptions, 'namespace' | 'labelSelector' | 'fieldSelector'>;
-  readonly projection: Projection;
+  /** It may change: call `reopen` then. */
+  readonly projection: Pick<Projection, 'apply' | 'metadataOnly'>;
   readonly store: Store;
   /** Lists once and never watches. */
   readonly listOnly?: boolean | undefined;
@@ -77,6 +78,7 @@ export class Reflector {
   readonly #slice: TimeSlice;
   readonly #timeout: WatchTimeout;
   #round: AbortController | undefined;
+  #feed: EventFeed | undefined;
   /** Whether a watch has broken since the last complete list. */
   #isListDue = false;
   /** These count since the last watch that worked. */
@@ -118,6 +120,28 @@ export class Reflector {
     this.#forgetFailures();
     this.#setListDue(true);
     this.#enter({ type: 'syncing' });
+  }
+
+  /** Drops what was read for a narrower projection and is not yet stored, and resumes at once. */
+  reopen(needsBodyNow: boolean): void {
+    if (needsBodyNow || this.#feed?.hasBacklog) this.#round?.abort();
+  }
+
+  /** Projects the cached objects again, from a list. The watch goes on, and brings those that changed. */
+  async reproject(signal: AbortSignal): Promise<void> {
+    const { reader, kind, scope, projection, store, listOnly, onList } = this.#options;
+    if (listOnly) return this.#list(signal, 'replace');
+    onList();
+    const { metadataOnly } = projection;
+    for await (const page of reader.pages(kind, { ...scope, metadataOnly, signal })) {
+      for (const item of page.items) {
+        if (this.#slice.isSpent) await this.#slice.next();
+        signal.throwIfAborted();
+        const key = keyOf(item);
+        if (store.objects.get(key)?.metadata.resourceVersion === item.metadata.resourceVersion)
+          store.put(key, projection.apply(item));
+      }
+    }
   }
 
   /** Gives the wait before the next try. */
@@ -179,7 +203,7 @@ export class Reflector {
       clock,
       idleMs = DEFAULT_IDLE_MS,
     } = this.#options;
-    const feed = new EventFeed(store, projection, this.#slice, signal);
+    const feed = (this.#feed = new EventFeed(store, projection, this.#slice, signal));
     const attempt = childController(signal);
     const isResuming = this.#isListDue && this.state.type === 'synced';
     const isRenewal = !hasListed && !this.#isListDue;
@@ -218,7 +242,8 @@ export class Reflector {
       await compared;
       attempt.signal.throwIfAborted();
     } catch (error) {
-      this.#setListDue(true);
+      // A watch that this process ends has not broken.
+      if (!signal.aborted) this.#setListDue(true);
       throw attempt.signal.aborted ? attempt.signal.reason : error;
     } finally {
       cancelDoubt?.();

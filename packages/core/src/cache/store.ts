@@ -10,6 +10,9 @@ export type ChangeListener<T = KubeObject> = (
   after: T | undefined,
 ) => void;
 
+/** Gives whether a second copy of a cached version brings no change. */
+export type Merge = (key: string, cached: KubeObject, fresh: KubeObject) => boolean;
+
 /** The cached objects of one list and watch. */
 export class Store {
   readonly objects = new Map<string, KubeObject>();
@@ -18,10 +21,12 @@ export class Store {
   /** Versions taken from write responses, which the watch has yet to reach. */
   readonly #ahead = new Map<string, string>();
   readonly #onChange: ChangeListener;
+  readonly #merge: Merge;
   /** Where `progress` stood when a list last became due. */
   #reached = '';
 
-  constructor(onChange: ChangeListener) {
+  constructor(onChange: ChangeListener, merge: Merge = (_key, a, b) => isSameContent(a, b)) {
+    this.#merge = merge;
     this.#onChange = onChange;
   }
 
@@ -38,7 +43,7 @@ export class Store {
     }
     // After a restore of etcd, one version may have been given to two writes.
     const isSameVersion = before?.metadata.resourceVersion === object.metadata.resourceVersion;
-    if (isSameVersion && isSameContent(before, object)) return;
+    if (before && isSameVersion && this.#merge(key, before, object)) return;
     this.objects.set(key, object);
     this.#onChange(key, before, object);
   }

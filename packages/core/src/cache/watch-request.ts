@@ -70,7 +70,7 @@ export async function runWatch(request: WatchRequest): Promise<void> {
       throw new Failure('the watch did not end at its timeout');
     timeout.ended();
   } catch (error) {
-    if (openedAt !== undefined) timeout.broke(clock.now() - activeAt);
+    if (openedAt !== undefined && !request.signal.aborted) timeout.broke(clock.now() - activeAt);
     throw error;
   } finally {
     cancel();

@@ -1,4 +1,6 @@
+import type { FieldPath } from '../objects/fields.ts';
 import type { Resource } from '../client/discovery.ts';
+import { isMetadataOnly } from '../client/reader.ts';
 import {
   keyOf,
   splitKey,
@@ -6,31 +8,41 @@ import {
   type KindRef,
   type KubeObject,
   type ObjectRef,
+  type Projected,
 } from '../objects/object.ts';
 import { TimeSlice } from '../queue/time-slice.ts';
-import { Listeners } from '../signals.ts';
+import { childController, Listeners } from '../signals.ts';
 import { describeState, type Informer } from './informer.ts';
 import { KeyIndex } from './key-index.ts';
 import type { SyncState } from './reflector.ts';
 import type { ChangeListener } from './store.ts';
+import type { Subscriber } from './subscriber.ts';
 
 /** What a cache knows of a key. `absent` may lag the server, so read live before you destroy. */
 export type Lookup<T = KubeObject> =
-  | { readonly type: 'present'; readonly object: T }
+  | { readonly type: 'present'; readonly object: Projected<T> }
   | { readonly type: 'absent' }
   | { readonly type: 'unknown'; readonly cause: string };
 
 /** One user's view of a shared informer. Its listeners and indexes end with its signal. */
 export class Watch<T extends KubeObject = KubeObject> {
   readonly #informer: Informer;
+  readonly #subscriber: Subscriber;
   readonly #signal: AbortSignal;
   readonly #stateChanges = new Listeners();
   #replays = 0;
 
-  constructor(informer: Informer, signal: AbortSignal) {
+  constructor(informer: Informer, subscriber: Subscriber, signal: AbortSignal) {
+    this.#subscriber = subscriber;
     this.#informer = informer;
     this.#signal = signal;
     informer.stateChanges.add(() => this.#stateChanges.emit(), signal);
+    if (subscriber.isComplete) return;
+    const backfill = childController(signal);
+    informer.backfill.stateChanges.add(() => {
+      if (subscriber.isComplete) backfill.abort();
+      if (informer.state.type === 'synced') this.#stateChanges.emit();
+    }, backfill.signal);
   }
 
   get kind(): KindRef {
@@ -43,13 +55,15 @@ export class Watch<T extends KubeObject = KubeObject> {
   }
 
   get state(): SyncState {
-    const { state } = this.#informer;
-    return this.#replays > 0 && state.type === 'synced' ? { type: 'syncing' } : state;
+    const { state, backfill } = this.#informer;
+    if (state.type !== 'synced') return state;
+    if (!this.#subscriber.isComplete) return backfill.state;
+    return this.#replays > 0 ? { type: 'syncing' } : state;
   }
 
   /** Whether it has ever held a complete list. A restore of etcd makes it false again. */
   get hasSynced(): boolean {
-    return this.#replays === 0 && this.#informer.hasSynced;
+    return this.#replays === 0 && this.#subscriber.isComplete && this.#informer.hasSynced;
   }
 
   /**
@@ -62,9 +76,15 @@ export class Watch<T extends KubeObject = KubeObject> {
 
   /** Whether a metadata-only response is enough for `accept`. */
   get metadataOnly(): boolean {
-    return this.#informer.options.projection.metadataOnly;
+    return this.#subscriber.projection.metadataOnly && this.#informer.subscribers.metadataOnly;
   }
 
+  /** What the view keeps of an object. */
+  get fields(): readonly FieldPath[] {
+    return this.#subscriber.fields;
+  }
+
+  /** How many objects of the kind are cached, matching or not. */
   get size(): number {
     return this.#informer.size;
   }
@@ -79,13 +99,15 @@ export class Watch<T extends KubeObject = KubeObject> {
   }
 
   /** The cached object. Undefined proves nothing: use `lookup` to tell absent from unknown. */
-  get(key: string): T | undefined {
-    return this.#informer.shardOf(key)?.store.objects.get(key) as T | undefined;
+  get(key: string): Projected<T> | undefined {
+    const object = this.#informer.shardOf(key)?.store.objects.get(key);
+    return object && this.#see(key, object);
   }
 
   lookup(key: string): Lookup<T> {
     const object = this.get(key);
     if (object) return { type: 'present', object };
+    if (this.#isHidden(key)) return { type: 'unknown', cause: describeState(this.state) };
     const shard = this.#informer.shardOf(key);
     if (!shard && this.resource) return { type: 'unknown', cause: 'its namespace is not watched' };
     const state = shard?.reflector.state ?? this.state;
@@ -100,24 +122,46 @@ export class Watch<T extends KubeObject = KubeObject> {
    */
   hasPassed(key: string, version: string): boolean | undefined {
     const shard = this.#informer.shardOf(key);
-    return shard ? shard.store.hasPassed(version) : false;
+    return shard && !this.#isHidden(key) ? shard.store.hasPassed(version) : false;
   }
 
-  entries(): IteratorObject<[string, T]> {
-    return this.#informer.entries() as Generator<[string, T]>;
+  /** Whether an object satisfies the view's `match`. */
+  matches(object: T): boolean {
+    return this.#subscriber.matches(object);
+  }
+
+  /** Whether two objects agree in all that this view reads, their resourceVersions aside. */
+  isSame(a: T | undefined, b: T | undefined): boolean {
+    return this.#subscriber.projection.isSame(a, b);
+  }
+
+  entries(): IteratorObject<[string, Projected<T>]> {
+    return this.#informer
+      .entries()
+      .filter(([key, cached]) => this.#subscriber.matches(cached) && !this.#isHidden(key))
+      .map(([key, cached]) => [
+        key,
+        this.#informer.subscribers.asSeenBy(this.#subscriber, cached) as T,
+      ]);
   }
 
   keys(): IteratorObject<string> {
     return this.entries().map(([key]) => key);
   }
 
-  values(): IteratorObject<T> {
+  values(): IteratorObject<Projected<T>> {
     return this.entries().map(([, object]) => object);
   }
 
   /** Hears of changes from now on. Objects that are already cached are not replayed. */
-  onChange(listener: ChangeListener<T>): void {
-    this.#informer.changes.add(this.#informer.isolate(listener as ChangeListener), this.#signal);
+  onChange(listener: ChangeListener<Projected<T>>): void {
+    this.#subscriber.changes.add(this.#informer.isolate(listener as ChangeListener), this.#signal);
+  }
+
+  /** Hears of every change to this cached object until it is deleted, whether it matches or not. */
+  follow(key: string): void {
+    if (this.get(key) && !this.#signal.aborted)
+      this.#informer.subscribers.follow(key, this.#subscriber);
   }
 
   onState(listener: () => void): void {
@@ -133,7 +177,7 @@ export class Watch<T extends KubeObject = KubeObject> {
    * Visits each cached object without holding up the event loop, for a visit that evaluates an
    * expression. Until the last one, this view of the watch is `syncing`.
    */
-  replay(visit: (key: string, object: T) => void): void {
+  replay(visit: (key: string, object: Projected<T>) => void): void {
     void this.#replay(this.#informer.isolate(visit));
   }
 
@@ -141,15 +185,15 @@ export class Watch<T extends KubeObject = KubeObject> {
   index(valuesOf: (object: T) => readonly string[]): Pick<KeyIndex, 'get'> {
     const index = new KeyIndex();
     for (const [key, object] of this.entries()) index.move(key, [], valuesOf(object));
-    this.onChange((key, before, after) =>
-      index.move(key, before ? valuesOf(before) : [], after ? valuesOf(after) : []),
-    );
+    const indexed = (object: T | undefined): readonly string[] =>
+      object && this.matches(object) ? valuesOf(object) : [];
+    this.onChange((key, before, after) => index.move(key, indexed(before), indexed(after)));
     return index;
   }
 
-  /** Cuts an object that was read live down to what this cache would hold. */
-  project(object: KubeObject): T {
-    return this.#informer.options.projection.apply(object) as T;
+  /** Cuts an object that was read live down to what this view keeps. */
+  project(object: KubeObject): Projected<T> {
+    return this.#subscriber.projection.apply(object) as T;
   }
 
   /**
@@ -157,8 +201,10 @@ export class Watch<T extends KubeObject = KubeObject> {
    * The object must match the watch's selectors, and be whole unless the watch is `metadataOnly`.
    */
   accept(response: KubeObject): void {
-    const { projection } = this.#informer.options;
-    this.#informer.shardOf(keyOf(response))?.store.accept(response, projection);
+    const { subscribers } = this.#informer;
+    // Another view may have come to need more than metadata while the request was under way.
+    if (!subscribers.metadataOnly && isMetadataOnly(response)) return;
+    this.#informer.shardOf(keyOf(response))?.store.accept(response, subscribers);
   }
 
   /** Resolves once the watch is synced or failing, or its signal aborts. */
@@ -167,7 +213,20 @@ export class Watch<T extends KubeObject = KubeObject> {
     return this.state;
   }
 
-  async #replay(visit: (key: string, object: T) => void): Promise<void> {
+  #see(key: string, cached: KubeObject): T | undefined {
+    const { subscribers } = this.#informer;
+    if (!subscribers.isVisible(this.#subscriber, key)) return undefined;
+    return subscribers.asSeenBy(this.#subscriber, cached) as T;
+  }
+
+  /** Whether the object is cached, but not yet with what this view needs. */
+  #isHidden(key: string): boolean {
+    if (this.#subscriber.isComplete) return false;
+    const isCached = this.#informer.shardOf(key)?.store.objects.has(key) ?? false;
+    return isCached && !this.#informer.subscribers.isVisible(this.#subscriber, key);
+  }
+
+  async #replay(visit: (key: string, object: Projected<T>) => void): Promise<void> {
     const slice = TimeSlice.of(this.#informer.options.clock);
     let hasWaited = false;
     this.#replays++;

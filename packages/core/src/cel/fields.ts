@@ -1,11 +1,9 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
+import type { FieldPath } from '../objects/fields.ts';
 import { bindingOf, childrenOf, isAccess, literalOf } from './syntax.ts';
 
 /** The one variable that an expression is given. */
 export const SELF = 'self';
-
-/** Keys from the top of an object down. Empty means the whole object. */
-export type FieldPath = readonly string[];
 
 /** The paths of `self` that an expression can read. None lies inside another. */
 export function fieldsOf(root: ASTNode): FieldPath[] {

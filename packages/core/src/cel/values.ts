@@ -1,6 +1,6 @@
 // Inside an evaluation every map is a Map, so that no key can be mistaken for a JavaScript property.
 import { Optional } from '@marcbachmann/cel-js';
-import type { FieldPath } from './fields.ts';
+import type { FieldPath } from '../objects/fields.ts';
 import { MAX_VALUE_DEPTH } from './limits.ts';
 
 const INT64_BOUND = 2 ** 63;

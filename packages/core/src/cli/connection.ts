@@ -1,34 +1,21 @@
 import { Client } from '../client/client.ts';
 import type { Endpoint } from '../client/endpoint.ts';
 import { loadEndpoint } from '../client/kubeconfig.ts';
-import { systemClock, type Clock } from '../clock.ts';
+import { systemClock } from '../clock.ts';
 import { UsageError } from '../errors.ts';
-import { createLogger, type Logger } from '../log.ts';
+import { createLogger } from '../log.ts';
 import type { ObjectRef } from '../objects/object.ts';
-import type { PolicyController } from '../policy/contract.ts';
+import type { OpenPolicy } from '../policy/contract.ts';
+import type { Flags } from '../policy/flags.ts';
 import type { KnownPolicy } from '../policy/policy.ts';
 import { isObjectName } from '../schema/names.ts';
 import type { CommonSpec } from '../schema/policy-kind.ts';
 import { palette, printable } from '../terminal.ts';
-import type { AppDefinition } from './definition.ts';
-import type { Flags } from './flags.ts';
-import { inspectPolicies, listPolicies, type Inspected } from './inspect.ts';
+import type { AppDefinition, Cli, Connection, Inspected } from './definition.ts';
+import { inspectPolicies, listPolicies } from './inspect.ts';
 import { Progress } from './progress.ts';
 
-/** A command's way to the cluster. */
-export interface Connection {
-  readonly client: Client;
-  readonly flags: Flags;
-  /** The kubeconfig's namespace, for when `-n` is not given. */
-  readonly namespace: string;
-  readonly signal: AbortSignal;
-  readonly log: Logger;
-  readonly clock: Clock;
-  readonly progress: Progress;
-}
-
-/** What a command can ask for. No kubeconfig is loaded until it does. */
-export class Cli<Spec extends CommonSpec, C extends PolicyController = PolicyController> {
+export class ClusterCli<Spec extends CommonSpec, C extends OpenPolicy> implements Cli<Spec, C> {
   readonly definition: AppDefinition<Spec, C>;
   readonly flags: () => Flags;
   #connection: Connection | undefined;
@@ -68,17 +55,14 @@ export class Cli<Spec extends CommonSpec, C extends PolicyController = PolicyCon
     return this.#connection;
   }
 
-  /** The policies in the cluster. None if their CRD is not installed. */
   livePolicies(): Promise<KnownPolicy<Spec>[]> {
     return listPolicies(this.connect(), this.definition.policy);
   }
 
-  /** Opens policies on a snapshot of the cluster, with no way to write. */
   inspect(policies: readonly KnownPolicy<Spec>[]): Promise<Inspected<Spec, C>[]> {
     return inspectPolicies(this.definition, this.connect(), policies);
   }
 
-  /** Reads `KIND/NAME` as kubectl does: a kind, a plural or a short name, perhaps with its group. */
   async resolve(typed: string, namespace: string | undefined): Promise<ObjectRef> {
     const [kind, name, ...rest] = typed.split('/');
     if (!kind || name === undefined || !isObjectName(name) || rest.length > 0) {

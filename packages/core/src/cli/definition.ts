@@ -2,23 +2,21 @@
 import type { Command, Option } from 'commander';
 import type { Client } from '../client/client.ts';
 import type { Clock } from '../clock.ts';
-import type { Informers } from '../cache/informers.ts';
 import type { Logger } from '../log.ts';
-import type { Metrics } from '../metrics/metrics.ts';
-import type { PlannedAction, PolicyContext, PolicyController } from '../policy/contract.ts';
-import type { Policy, PolicyDirectory } from '../policy/policy.ts';
-import type { Controller, ControllerOptions } from '../queue/controller.ts';
-import type { Access } from './rbac/access.ts';
+import type { ObjectRef } from '../objects/object.ts';
+import type { App, AppContext, Finalizer } from '../policy/app.ts';
+import type { OpenPolicy, PolicyController } from '../policy/contract.ts';
+import type { Flags } from '../policy/flags.ts';
+import type { PlannedAction } from '../policy/planned-action.ts';
+import type { KnownPolicy, Policy } from '../policy/policy.ts';
+import type { Runnable } from '../policy/runnable.ts';
+import type { Fault } from '../policy/watch-set.ts';
 import type { CustomResourceDefinition } from '../schema/crd.ts';
 import type { CommonSpec, PolicyKind } from '../schema/policy-kind.ts';
-import type { EventRecorder } from '../policy/status/events.ts';
-import type { Cli, Connection } from './connection.ts';
-import type { Flags } from './flags.ts';
+import type { Progress } from './progress.ts';
+import type { Access } from './rbac/access.ts';
 
-export interface AppDefinition<
-  Spec extends CommonSpec,
-  C extends PolicyController = PolicyController,
-> {
+export interface AppDefinition<Spec extends CommonSpec, C extends OpenPolicy = PolicyController> {
   /** Also the command, the field manager and the default name of the Lease. */
   readonly name: string;
   readonly version: string;
@@ -42,51 +40,38 @@ export interface AppDefinition<
   commands?(cli: Cli<Spec, C>): readonly Command[];
 }
 
-/**
- * A policy that wants the finalizer gets it before its first write. Once deleted, it is opened
- * again with `deleting` set, and let go when every key is done. One that is suspended, in dry
- * run or invalid is let go at once.
- */
-export interface Finalizer<Spec> {
-  readonly name: string;
-  isWanted(spec: Spec): boolean;
-}
-
-export interface App<Spec, C extends PolicyController = PolicyController> {
-  /**
-   * Opens one generation of a valid policy that is not suspended, on standbys too. It makes
-   * watches and must not write. If it throws, the policy is not Ready and it is called again.
-   */
-  open(context: PolicyContext<Spec>): C | Promise<C>;
-  /** For `plan`: what a run would do about a suspended policy. Default: nothing. */
-  previewSuspended?(policy: Policy<Spec>): Promise<readonly PlannedAction[]>;
-  /** For `/readyz`, beside the policy watch. Default true. */
-  isReady?(): boolean;
-}
-
-/** Work that belongs to no running policy, such as clearing up after one that has gone. */
-export interface TaskOptions extends Pick<ControllerOptions, 'reconcile' | 'concurrency'> {
-  /** Queued when this process becomes leader. Until then, `enqueue` does nothing. */
-  readonly keys: () => Iterable<string>;
-}
-
-export type Task = Pick<Controller, 'enqueue' | 'enqueueAfter'>;
-
-export interface AppContext<Spec> {
-  /** Under `inspect`, as in `plan`, nothing can be written, watches only list and tasks never run. */
-  readonly mode: 'run' | 'inspect';
+/** A command's way to the cluster. */
+export interface Connection {
+  readonly client: Client;
   readonly flags: Flags;
-  /** Aborts when the app has stopped. */
+  /** The kubeconfig's namespace, for when `-n` is not given. */
+  readonly namespace: string;
   readonly signal: AbortSignal;
   readonly log: Logger;
   readonly clock: Clock;
-  /** Starts no write unless this process leads. */
-  readonly client: Client;
-  readonly informers: Informers;
-  readonly events: Pick<EventRecorder, 'record'>;
-  /** Names get the prefix `trueup_<app>_`. */
-  readonly metrics: Metrics;
-  readonly policies: PolicyDirectory<Spec>;
-  isLeading(): boolean;
-  task(options: TaskOptions): Task;
+  readonly progress: Progress;
+}
+
+/** A policy opened for reading. It has no controller if it could not start. */
+export interface Inspected<Spec, C> {
+  readonly policy: KnownPolicy<Spec>;
+  readonly controller?: C | undefined;
+  /** Its reconcilers, for `plan`. */
+  readonly runnables?: readonly Runnable[] | undefined;
+  readonly fault?: Fault | undefined;
+  /** Only for a suspended policy. */
+  readonly previewSuspended?: () => Promise<readonly PlannedAction[]> | undefined;
+}
+
+/** What a command can ask for. No kubeconfig is loaded until it does. */
+export interface Cli<Spec extends CommonSpec, C extends OpenPolicy = PolicyController> {
+  readonly definition: AppDefinition<Spec, C>;
+  readonly flags: () => Flags;
+  connect(): Connection;
+  /** The policies in the cluster. None if their CRD is not installed. */
+  livePolicies(): Promise<KnownPolicy<Spec>[]>;
+  /** Opens policies on a snapshot of the cluster, with no way to write. */
+  inspect(policies: readonly KnownPolicy<Spec>[]): Promise<Inspected<Spec, C>[]>;
+  /** Reads `KIND/NAME` as kubectl does: a kind, a plural or a short name, perhaps with its group. */
+  resolve(typed: string, namespace: string | undefined): Promise<ObjectRef>;
 }

@@ -1,28 +1,14 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { podNamespace } from '../client/kubeconfig.ts';
-import { LOG_LEVELS, type LogLevel } from '../log.ts';
+import { LOG_LEVELS } from '../log.ts';
+import type { BindAddress } from '../policy/flags.ts';
 import { DEFAULT_CONCURRENCY } from '../queue/controller.ts';
 import { isLabelKey, isNamespaceName } from '../schema/names.ts';
-import { parseBindAddress, type BindAddress } from './listen.ts';
+import { parseBindAddress } from './listen.ts';
 
 const DEFAULT_SYSTEM_NAMESPACE = 'trueup-system';
 const DEFAULT_METRICS_ADDRESS = '127.0.0.1:8080';
 const MOST_WORKERS = 1024;
-
-/** The flags that every app has, and its own under their camelCase names. */
-export interface Flags {
-  readonly kubeconfig?: string | undefined;
-  readonly context?: string | undefined;
-  readonly systemNamespace: string;
-  readonly metricsBindAddress: BindAddress;
-  readonly leaderElect: boolean;
-  readonly leaderElectionId: string;
-  /** Undefined means all. */
-  readonly namespaces?: readonly string[] | undefined;
-  readonly concurrency: number;
-  readonly logLevel: LogLevel;
-  readonly [own: string]: unknown;
-}
 
 export function commonOptions(app: string): Option[] {
   return [

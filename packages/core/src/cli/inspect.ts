@@ -1,23 +1,17 @@
-import { KindNotFoundError } from '../client/api-error.ts';
 import { Informers } from '../cache/informers.ts';
+import { KindNotFoundError } from '../client/api-error.ts';
 import { Metrics } from '../metrics/metrics.ts';
-import type { PlannedAction, PolicyController } from '../policy/contract.ts';
+import type { App, AppContext } from '../policy/app.ts';
+import type { OpenPolicy } from '../policy/contract.ts';
+import { CountSums } from '../policy/counts.ts';
+import { Loop } from '../policy/loop.ts';
 import { readPolicy, type KnownPolicy, type Policy } from '../policy/policy.ts';
 import { openSession } from '../policy/session.ts';
-import { faultOf, SUSPENDED, type Fault } from '../policy/watch-set.ts';
+import { faultOf, SUSPENDED } from '../policy/watch-set.ts';
+import { ObjectLocks } from '../queue/object-locks.ts';
 import type { CommonSpec, PolicyKind } from '../schema/policy-kind.ts';
 import { counted } from '../terminal.ts';
-import type { Connection } from './connection.ts';
-import type { App, AppContext, AppDefinition } from './definition.ts';
-
-/** A policy opened for reading. It has no controller if it could not start. */
-export interface Inspected<Spec, C> {
-  readonly policy: KnownPolicy<Spec>;
-  readonly controller?: C | undefined;
-  readonly fault?: Fault | undefined;
-  /** Only for a suspended policy. */
-  readonly previewSuspended?: () => Promise<readonly PlannedAction[]> | undefined;
-}
+import type { AppDefinition, Connection, Inspected } from './definition.ts';
 
 const ignore = (): void => undefined;
 
@@ -35,7 +29,7 @@ export async function listPolicies<Spec extends CommonSpec>(
 }
 
 /** Opens policies as the running app would, on one list of each kind and with no way to write. */
-export async function inspectPolicies<Spec extends CommonSpec, C extends PolicyController>(
+export async function inspectPolicies<Spec extends CommonSpec, C extends OpenPolicy>(
   definition: AppDefinition<Spec, C>,
   connection: Connection,
   policies: readonly KnownPolicy<Spec>[],
@@ -48,6 +42,7 @@ export async function inspectPolicies<Spec extends CommonSpec, C extends PolicyC
     namespaces: flags.namespaces,
     listOnly: true,
   });
+  const locks = new ObjectLocks();
   const shared: AppContext<Spec> = {
     mode: 'inspect',
     flags,
@@ -63,7 +58,10 @@ export async function inspectPolicies<Spec extends CommonSpec, C extends PolicyC
       all: () => policies,
       onChange: ignore,
     },
+    locks,
     isLeading: () => false,
+    reconciler: (declared) =>
+      new Loop(declared, { clock, log, locks, dryRun: true, sums: new CountSums() }),
     task: () => ({ enqueue: ignore, enqueueAfter: ignore }),
   };
   const app = await definition.start(shared);
@@ -82,7 +80,7 @@ export async function inspectPolicies<Spec extends CommonSpec, C extends PolicyC
   return progress.during(listed, Promise.all(opening));
 }
 
-async function inspectOne<Spec extends CommonSpec, C extends PolicyController>(
+async function inspectOne<Spec extends CommonSpec, C extends OpenPolicy>(
   shared: AppContext<Spec>,
   app: App<Spec, C>,
   policy: Policy<Spec>,
@@ -91,18 +89,19 @@ async function inspectOne<Spec extends CommonSpec, C extends PolicyController>(
   try {
     const hooks = {
       signal,
-      enqueue: ignore,
-      enqueueAfter: ignore,
       enqueueAll: ignore,
       refreshStatus: ignore,
+      isAtWork: () => false,
+      problems: () => [],
     };
-    const { controller, watches } = await openSession(shared, app, policy, hooks);
+    const { controller, runnables, watches } = await openSession(shared, app, policy, hooks);
     // Nothing is awaited between the last look and the verdict, so it is a controller or a fault.
     while (!watches.isSettled && !signal.aborted)
       await watches.until(() => watches.isSettled, signal);
     return {
       policy,
       controller: watches.isReady ? controller : undefined,
+      runnables,
       fault: watches.fault(0),
     };
   } catch (error) {

@@ -1,12 +1,7 @@
 import { once } from 'node:events';
 import type { Server } from 'node:net';
 import { Failure, messageOf } from '../errors.ts';
-
-export interface BindAddress {
-  /** Undefined means every address. */
-  readonly host: string | undefined;
-  readonly port: number;
-}
+import type { BindAddress } from '../policy/flags.ts';
 
 /** Reads `host:port`, `[::1]:port` or `:port`. */
 export function parseBindAddress(text: string): BindAddress | undefined {

@@ -1,20 +1,21 @@
 import { Command, CommanderError } from 'commander';
+import { Failure, UsageError } from '../errors.ts';
+import type { OpenPolicy } from '../policy/contract.ts';
+import type { Flags } from '../policy/flags.ts';
+import type { CommonSpec } from '../schema/policy-kind.ts';
+import { printable } from '../terminal.ts';
 import { cleanupCommand } from './commands/cleanup.ts';
 import { crdCommand } from './commands/crd.ts';
 import { planCommand } from './commands/plan.ts';
 import { rbacCommand } from './commands/rbac.ts';
 import { runCommand } from './commands/run.ts';
-import { Failure, UsageError } from '../errors.ts';
-import type { PolicyController } from '../policy/contract.ts';
-import type { CommonSpec } from '../schema/policy-kind.ts';
-import { printable } from '../terminal.ts';
-import { Cli } from './connection.ts';
+import { ClusterCli } from './connection.ts';
 import type { AppDefinition } from './definition.ts';
-import { commonOptions, spellOutBooleans, withEnvironment, type Flags } from './flags.ts';
+import { commonOptions, spellOutBooleans, withEnvironment } from './flags.ts';
 import { explainFailure } from './preflight.ts';
 
 /** Runs an app's command line, then ends the process: 0 fine, 1 findings or failure, 2 bad usage or input. */
-export async function main<Spec extends CommonSpec, C extends PolicyController>(
+export async function main<Spec extends CommonSpec, C extends OpenPolicy>(
   definition: AppDefinition<Spec, C>,
 ): Promise<never> {
   if (process.pid === 1) endOnSignals();
@@ -54,7 +55,7 @@ function endOnSignals(): void {
   }
 }
 
-function buildProgram<Spec extends CommonSpec, C extends PolicyController>(
+function buildProgram<Spec extends CommonSpec, C extends OpenPolicy>(
   definition: AppDefinition<Spec, C>,
 ): Command {
   const program = new Command(definition.name)
@@ -63,7 +64,7 @@ function buildProgram<Spec extends CommonSpec, C extends PolicyController>(
   for (const option of [...commonOptions(definition.name), ...(definition.options?.() ?? [])]) {
     program.addOption(withEnvironment(option));
   }
-  const cli = new Cli(definition, () => program.opts<Flags>());
+  const cli = new ClusterCli(definition, () => program.opts<Flags>());
   program.addCommand(runCommand(cli), { isDefault: true });
   for (const command of [
     crdCommand(cli),

@@ -1,21 +1,25 @@
 import { hostname } from 'node:os';
+import { Informers } from '../cache/informers.ts';
 import { Client } from '../client/client.ts';
 import { loadEndpoint } from '../client/kubeconfig.ts';
 import { settlesWithin, systemClock } from '../clock.ts';
 import { Failure } from '../errors.ts';
-import { Informers } from '../cache/informers.ts';
 import { Election } from '../leader/election.ts';
 import { LogOutput, writeToStandardError } from '../log-output.ts';
 import { createLogger, GatheredLines } from '../log.ts';
 import { RuntimeMetrics } from '../metrics/runtime-metrics.ts';
+import type { AppContext } from '../policy/app.ts';
+import type { OpenPolicy } from '../policy/contract.ts';
+import { CountSums } from '../policy/counts.ts';
+import type { Flags } from '../policy/flags.ts';
+import { Loop } from '../policy/loop.ts';
 import { LivePolicies, PolicyManager } from '../policy/manager.ts';
+import { EventRecorder } from '../policy/status/events.ts';
 import { WatchSet } from '../policy/watch-set.ts';
-import { API_VERSION } from '../schema/crd.ts';
+import { ObjectLocks } from '../queue/object-locks.ts';
 import type { CommonSpec } from '../schema/policy-kind.ts';
 import { aborted } from '../signals.ts';
-import { EventRecorder } from '../policy/status/events.ts';
-import type { AppContext, AppDefinition } from './definition.ts';
-import type { Flags } from './flags.ts';
+import type { AppDefinition } from './definition.ts';
 import { listen } from './listen.ts';
 import { requireKinds } from './preflight.ts';
 import { createProbeServer } from './probes.ts';
@@ -31,7 +35,7 @@ const LAST_LINE_MS = 1000;
 
 /** Runs an app until `stop` aborts. It throws if the lead is lost, and the process must then exit. */
 export async function runApp<Spec extends CommonSpec>(
-  definition: AppDefinition<Spec>,
+  definition: AppDefinition<Spec, OpenPolicy>,
   flags: Flags,
   stop: AbortSignal,
 ): Promise<void> {
@@ -96,7 +100,10 @@ async function lead<Spec extends CommonSpec>(
   shared.log.info('stopped');
 }
 
-function assemble<Spec extends CommonSpec>(definition: AppDefinition<Spec>, flags: Flags) {
+function assemble<Spec extends CommonSpec>(
+  definition: AppDefinition<Spec, OpenPolicy>,
+  flags: Flags,
+) {
   const { name, version } = definition;
   const clock = systemClock;
   const life = new AbortController();
@@ -148,11 +155,12 @@ function assemble<Spec extends CommonSpec>(definition: AppDefinition<Spec>, flag
     (live ??= new LivePolicies(definition.policy, informers, life.signal));
   const checkCluster = (): Promise<void> => {
     const stored = (definition.crds?.() ?? []).map((crd) => ({
-      apiVersion: API_VERSION,
+      apiVersion: `${crd.spec.group}/${crd.spec.versions[0]?.name}`,
       kind: crd.spec.names.kind,
     }));
     return requireKinds(root, name, [definition.policy, ...stored]);
   };
+  const locks = new ObjectLocks();
   const shared: AppContext<Spec> = {
     mode: 'run',
     flags,
@@ -164,7 +172,13 @@ function assemble<Spec extends CommonSpec>(definition: AppDefinition<Spec>, flag
     isLeading,
     signal: life.signal,
     metrics: metrics.own,
+    locks,
     task: (options) => tasks.add(options),
+    reconciler(declared) {
+      const loop = new Loop(declared, { clock, log, locks, dryRun: false, sums: new CountSums() });
+      tasks.run(loop, flags.concurrency);
+      return loop;
+    },
     get policies() {
       return policies();
     },

@@ -1,7 +1,13 @@
 import { systemClock, type Clock } from '../clock.ts';
 import { Failure } from '../errors.ts';
 import { isMap } from '../objects/fields.ts';
-import { refOf, type KubeObject, type NewObject, type UidRef } from '../objects/object.ts';
+import {
+  refOf,
+  type KubeObject,
+  type NewObject,
+  type UidRef,
+  type Whole,
+} from '../objects/object.ts';
 import { ApiError, FencedError } from './api-error.ts';
 import { Discovery, type Resource } from './discovery.ts';
 import type { Endpoint } from './endpoint.ts';
@@ -107,9 +113,12 @@ export class Client extends Reader {
     return this.#write(resource, { method: 'POST', path, body: object }, options);
   }
 
-  /** Replaces the object, if it still has the UID and resourceVersion that `object` carries. */
+  /**
+   * Replaces the object, if it still has the UID and resourceVersion that `object` carries. An object
+   * from a cache would erase the fields that it lacks, so its type is refused: patch that one.
+   */
   async update(
-    object: KubeObject,
+    object: Whole,
     options: Omit<WriteOptions, 'resourceVersion'> = {},
   ): Promise<KubeObject> {
     const resource = await this.discovery.resolve(object);

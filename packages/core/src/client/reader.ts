@@ -59,6 +59,13 @@ export interface WatchOptions extends ListOptions {
   readonly onEvent: (event: WatchEvent) => void;
 }
 
+const metadataOnlyReplies = new WeakSet<KubeObject>();
+
+/** Whether this is the reply to a call that asked for one object's metadata alone. */
+export function isMetadataOnly(reply: KubeObject): boolean {
+  return metadataOnlyReplies.has(reply);
+}
+
 /** Live reads of any kind. Nothing here is cached but discovery. */
 export class Reader {
   readonly discovery: Discovery;
@@ -168,6 +175,7 @@ export class Reader {
     const reply = await this.send(resource, { ...request, accept, signal, deadlineMs });
     if (fieldAt(reply, ['metadata']) === undefined)
       throw new Failure(`the reply is not a ${resource.kind}`);
+    if (accept) metadataOnlyReplies.add(reply as KubeObject);
     return withKind(resource, reply as KubeObject);
   }
 

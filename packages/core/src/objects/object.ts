@@ -53,6 +53,18 @@ export interface KubeObject extends KindRef {
   readonly [field: string]: unknown;
 }
 
+declare const PROJECTED: unique symbol;
+
+/** An object from a cache, which lacks the fields that nobody reads. The mark is only in its type. */
+export type Projected<T = KubeObject> = T & {
+  readonly metadata: { readonly [PROJECTED]?: true };
+};
+
+/** An object with all of its fields, which alone may replace the stored one. */
+export type Whole<T extends KubeObject = KubeObject> = T & {
+  readonly metadata: { readonly [PROJECTED]?: never };
+};
+
 /** An object that is yet to be stored. */
 export interface NewObject extends KindRef {
   readonly metadata: Partial<ObjectMeta> & { readonly generateName?: string };

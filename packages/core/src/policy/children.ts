@@ -1,7 +1,6 @@
-import type { Reader } from '../client/reader.ts';
 import { KeyIndex } from '../cache/key-index.ts';
 import type { Lookup, Watch } from '../cache/watch.ts';
-import { isSameContent } from '../objects/fields.ts';
+import type { Reader } from '../client/reader.ts';
 import type { KubeObject } from '../objects/object.ts';
 import type { LinkedSelection } from '../schema/selection.ts';
 import { Listeners } from '../signals.ts';
@@ -67,10 +66,7 @@ export class Children<T extends KubeObject = KubeObject, P extends KubeObject = 
       index: new KeyIndex(),
     }));
     for (const [depth, level] of this.#levels.entries()) this.#follow(level, depth);
-    parents.onChange((key, before, after) => {
-      if (before === after || !isSameContent(before, after))
-        this.#aboveChanged(this.#levels.length, key);
-    });
+    parents.onRelevantChange((key) => this.#aboveChanged(this.#levels.length, key));
   }
 
   get watch(): Watch<T> {
@@ -164,7 +160,7 @@ export class Children<T extends KubeObject = KubeObject, P extends KubeObject = 
     // A key depends on whether its kind is namespaced, which is not known from the start.
     level.above.onState(() => (indexedFor === level.above.resource ? undefined : reindex()));
     (depth === 0 ? this.selected : level.watch).onChange((key, before, after) => {
-      if (depth > 0 && isSameContent(before, after)) return;
+      if (depth > 0 && level.watch.isSame(before, after)) return;
       const [was, is] = [keysAbove(level, before), keysAbove(level, after)];
       level.index.move(key, was, is);
       this.#aboveChanged(depth, key);
@@ -211,7 +207,7 @@ export class Children<T extends KubeObject = KubeObject, P extends KubeObject = 
   }
 }
 
-function keysAbove({ step, above }: Level, object: KubeObject | undefined): string[] {
-  const pointers = object ? step.follow(object, above) : [];
+function keysAbove({ step, watch, above }: Level, object: KubeObject | undefined): string[] {
+  const pointers = object && watch.matches(object) ? step.follow(object, above) : [];
   return 'failure' in pointers ? [] : pointers.map((pointer) => pointer.key);
 }

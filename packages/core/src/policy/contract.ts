@@ -1,54 +1,26 @@
 // What an app implements for one policy, and what the core gives it to work with.
+import type { View } from '../cache/view.ts';
+import type { Watch } from '../cache/watch.ts';
 import type { Client } from '../client/client.ts';
 import type { Clock } from '../clock.ts';
-import type { View } from '../cache/informers.ts';
-import type { Watch } from '../cache/watch.ts';
 import type { Logger } from '../log.ts';
 import type { KubeObject, ObjectRef } from '../objects/object.ts';
-import type { WriteGuard } from './write-guard.ts';
 import type { Attempt } from '../queue/controller.ts';
 import type { LinkedSelection, Selection } from '../schema/selection.ts';
+import type { StateStore } from '../state/state-store.ts';
+import type { Children } from './children.ts';
+import type { Counts } from './counts.ts';
+import type { Flags } from './flags.ts';
+import type { PlannedAction, Preview } from './planned-action.ts';
+import type { Policy, PolicyDirectory } from './policy.ts';
+import type { Check, Plan, Reconciler, RunningReconciler } from './reconciler.ts';
+import type { Outcome } from './runnable.ts';
+import type { Selected, SelectOptions } from './selected.ts';
 import type { Verdict } from './status/conditions.ts';
 import type { KubeEvent } from './status/events.ts';
-import type { Problem } from './status/problems.ts';
-import type { Children } from './children.ts';
-import type { Policy } from './policy.ts';
-import type { Selected, SelectOptions } from './selected.ts';
+import type { ListedProblem } from './status/problems.ts';
 import type { Need } from './watch-set.ts';
-
-/**
- * How a reconcile ended. Its problems replace all that the key had. To be tried again, throw:
- * a missing right becomes `Ready=False, Forbidden`, a refusal the problem `Refused`, an outdated
- * write a quiet retry, and any other error that lasts the problem `Failing`.
- */
-export type Outcome =
-  | { readonly type: 'done'; readonly problems?: readonly Problem[] }
-  | { readonly type: 'requeue'; readonly afterMs: number; readonly problems?: readonly Problem[] }
-  /** No verdict yet: the key keeps its problems, and the first pass is not done. Bound the wait. */
-  | { readonly type: 'waiting'; readonly afterMs: number };
-
-/** One line of a diff. A value that is left out does not exist on that side. */
-export interface FieldChange {
-  readonly field: string;
-  readonly before?: string | undefined;
-  readonly after?: string | undefined;
-}
-
-/** What would happen to one object. `keep` shows an object that would not be written. */
-export interface PlannedAction {
-  readonly action: 'create' | 'update' | 'delete' | 'keep';
-  readonly object: ObjectRef;
-  readonly changes?: readonly FieldChange[];
-  /** Reasons and side effects, a line each. */
-  readonly notes?: readonly string[];
-  /** More for programs: only `-o json` shows it. */
-  readonly details?: Readonly<Record<string, unknown>>;
-}
-
-export interface Preview {
-  readonly actions: readonly PlannedAction[];
-  readonly problems?: readonly Problem[];
-}
+import type { WriteGuard } from './write-guard.ts';
 
 /** The app's part of a policy's status. It is read often, so it should cost little. */
 export interface StatusReport {
@@ -64,8 +36,17 @@ export interface RequestResult {
   readonly message: string;
 }
 
-/** Works on one generation of one policy. */
-export interface PolicyController {
+/** What `open` gives for one generation of one policy, once it has declared its reconcilers. */
+export interface OpenPolicy {
+  status(counts: Counts): StatusReport;
+  /** Lines for the end of `plan`, asked for after every key was previewed. */
+  previewSummary?(actions: readonly PlannedAction[]): readonly string[];
+  /** Carries out a command's request. After a crash or a throw it runs again, so make it idempotent. */
+  request?(payload: unknown): Promise<RequestResult>;
+}
+
+/** An open policy that runs its keys by itself. `context.reconciler` does the same with less code. */
+export interface PolicyController extends OpenPolicy {
   /** Every key that may need work. Queued when work starts, and when a watch fails or heals. */
   keys(): Iterable<string>;
   /** Runs only on the leader, once the watches are ready. In a dry run, it must not write. */
@@ -75,15 +56,17 @@ export interface PolicyController {
   status(): StatusReport;
   /** The object that a key stands for, to name in a problem. Default: the policy. */
   objectOf?(key: string): ObjectRef | undefined;
-  /** Lines for the end of `plan`, asked for after every key was previewed. */
   previewSummary?(): readonly string[];
-  /** Carries out a command's request. After a crash or a throw it runs again, so make it idempotent. */
-  request?(payload: unknown): Promise<RequestResult>;
 }
 
 /** All of it ends with `signal`: when the policy changes or goes, or the app stops. */
 export interface PolicyContext<Spec> {
   readonly policy: Policy<Spec>;
+  /** All policies of the kind, this one included. */
+  readonly policies: PolicyDirectory<Spec>;
+  /** `inspect` in a command, whose watches list once. */
+  readonly mode: 'run' | 'inspect';
+  readonly flags: Flags;
   /** True for `spec.dryRun` and in commands. `client` then refuses every write. */
   readonly dryRun: boolean;
   readonly signal: AbortSignal;
@@ -91,9 +74,21 @@ export interface PolicyContext<Spec> {
   readonly clock: Clock;
   /** Starts no write unless this process leads and this generation is current. */
   readonly client: Client;
+  /** As `client`, but it outlasts this generation. Only for finishing a write that has begun. */
+  readonly finishingClient: Client;
   readonly writes: WriteGuard;
+  readonly counts: Counts;
+  /** Declares one kind of work, which gets its own queue. It runs on the leader once the watches are ready. */
+  reconciler<Observed, P extends Plan<State>, State = never>(
+    reconciler: Reconciler<Observed, P, State>,
+  ): RunningReconciler<P, State>;
+  check(check: Check): void;
   /** A watch that the policy's readiness depends on. Default need: `required`. */
   watch<T extends KubeObject = KubeObject>(view: View, need?: Need): Watch<T>;
+  /** A watch that neither readiness nor writes wait for, so look at its state. It may end early, with `until`. */
+  watchAside<T extends KubeObject = KubeObject>(view: View, until?: AbortSignal): Watch<T>;
+  /** Watches and writes a kind in which the app stores state. */
+  stored<T extends KubeObject = KubeObject>(view: View): StateStore<T>;
   select<T extends KubeObject = KubeObject>(
     selection: Selection,
     options: SelectOptions,
@@ -103,14 +98,20 @@ export interface PolicyContext<Spec> {
     parents: Selected<P>,
     options: SelectOptions,
   ): Children<T, P>;
+  /** Takes a turn on an object outside a reconciler, as for a request. */
+  withLock<T>(object: ObjectRef, work: () => Promise<T>): Promise<T>;
+  /** Whether this process leads, and has started the policy's reconcilers. */
+  isAtWork(): boolean;
+  problems(): readonly ListedProblem[];
   /** Whether every watch is ready, on a standby too. */
   isSynced(): boolean;
   /** Resolves when that is so, or when the signal aborts. Call it after the last watch is made. */
   whenSynced(): Promise<void>;
-  /** These three do nothing until work starts, since `keys()` is queued then. */
+  /** These two are for the keys of a `PolicyController`. They do nothing until work starts. */
   enqueue(key: string): void;
   /** Runs the key within `ms`. The earliest request wins, and any run of the key fulfils it. */
   enqueueAfter(key: string, ms: number): void;
+  /** Queues every key of every reconciler. */
   enqueueAll(): void;
   /** Says that `status()` has changed outside a reconcile. */
   refreshStatus(): void;

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { App, AppContext, AppDefinition } from '../cli/definition.ts';
 import type { Informers } from '../cache/informers.ts';
 import type { Watch } from '../cache/watch.ts';
 import type { PolicyHealth } from '../metrics/runtime-metrics.ts';
@@ -12,7 +11,8 @@ import {
 import { RetryBudget } from '../queue/retry-budget.ts';
 import type { CommonSpec, PolicyKind } from '../schema/policy-kind.ts';
 import { Listeners } from '../signals.ts';
-import { isSameGeneration, StatusWriter, shouldRun } from './status/status-writer.ts';
+import type { App, AppContext, Finalizer } from './app.ts';
+import type { OpenPolicy } from './contract.ts';
 import {
   policiesView,
   readPolicy,
@@ -20,10 +20,11 @@ import {
   type PolicyDirectory,
   type PolicyObject,
 } from './policy.ts';
-import { RequestHandler } from './request-handler.ts';
 import { requestOn } from './request-format.ts';
+import { RequestHandler } from './request-handler.ts';
 import { Runner } from './runner.ts';
 import { readyVerdict } from './status/next-status.ts';
+import { isSameGeneration, shouldRun, StatusWriter } from './status/status-writer.ts';
 
 /** The live policies of a kind, parsed once a generation. */
 export class LivePolicies<Spec extends CommonSpec> implements PolicyDirectory<Spec> {
@@ -58,9 +59,9 @@ export class LivePolicies<Spec extends CommonSpec> implements PolicyDirectory<Sp
 }
 
 export interface ManagerOptions<Spec extends CommonSpec> {
-  readonly definition: Pick<AppDefinition<Spec>, 'finalizer'>;
+  readonly definition: { readonly finalizer?: Finalizer<Spec> };
   readonly shared: AppContext<Spec>;
-  readonly app: App<Spec>;
+  readonly app: App<Spec, OpenPolicy>;
   readonly policies: LivePolicies<Spec>;
   readonly observer: ControllerObserver;
 }

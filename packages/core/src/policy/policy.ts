@@ -1,9 +1,9 @@
-import type { View } from '../cache/informers.ts';
+import type { View } from '../cache/view.ts';
 import type { KindRef, KubeObject, UidRef } from '../objects/object.ts';
 import type { CommonSpec, PolicyKind } from '../schema/policy-kind.ts';
+import { REQUEST_ANNOTATION } from './request-format.ts';
 import type { Condition } from './status/conditions.ts';
 import type { ListedProblem } from './status/problems.ts';
-import { REQUEST_ANNOTATION } from './request-format.ts';
 
 /** One generation of a valid policy. A policy from a file has an empty UID. */
 export interface Policy<Spec> extends UidRef {

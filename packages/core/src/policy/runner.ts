@@ -1,16 +1,16 @@
-import type { App, AppContext } from '../cli/definition.ts';
+import { ARRIVAL_BACKOFF } from '../cache/reflector.ts';
 import { sleep } from '../clock.ts';
 import { Failure } from '../errors.ts';
-import { ARRIVAL_BACKOFF } from '../cache/reflector.ts';
 import { backoffMs } from '../queue/backoff.ts';
 import type { ControllerObserver } from '../queue/controller.ts';
 import type { RetryBudget } from '../queue/retry-budget.ts';
 import type { CommonSpec } from '../schema/policy-kind.ts';
 import { aborted, childController } from '../signals.ts';
-import type { ListedProblem } from './status/problems.ts';
-import type { PolicyController, StatusReport } from './contract.ts';
+import type { App, AppContext } from './app.ts';
+import type { OpenPolicy, StatusReport } from './contract.ts';
 import type { KnownPolicy, Policy } from './policy.ts';
 import { openSession, type Session } from './session.ts';
+import { allProblems, type ListedProblem } from './status/problems.ts';
 import { faultOf, forbidden, SUSPENDED, type Fault } from './watch-set.ts';
 import { Work } from './work.ts';
 
@@ -26,7 +26,7 @@ export interface PolicyState {
 
 export interface RunnerOptions<Spec> {
   readonly shared: AppContext<Spec>;
-  readonly app: App<Spec>;
+  readonly app: App<Spec, OpenPolicy>;
   readonly observer: ControllerObserver | undefined;
   /** One for all policies. */
   readonly retryBudget?: RetryBudget | undefined;
@@ -44,7 +44,8 @@ export class Runner<Spec extends CommonSpec> {
   readonly #permit = Promise.withResolvers<void>();
   #obstacle: Fault | undefined;
   #session: Session | undefined;
-  #work: Work | undefined;
+  /** One for each reconciler. Undefined until work starts. */
+  #work: readonly Work[] | undefined;
   #isStopping = false;
 
   /** A policy that is not to `run` only reports why. */
@@ -59,7 +60,7 @@ export class Runner<Spec extends CommonSpec> {
   }
 
   /** The app's controller, once it is at work. */
-  get controller(): PolicyController | undefined {
+  get controller(): OpenPolicy | undefined {
     return this.#work && this.#session?.controller;
   }
 
@@ -67,7 +68,8 @@ export class Runner<Spec extends CommonSpec> {
   get isFinished(): boolean {
     if (this.#obstacle?.reason === 'InvalidSpec' || this.#obstacle?.reason === 'Suspended')
       return true;
-    return this.#work?.isFinished === true && this.#session?.watches.isFailing === false;
+    const isSettled = this.#work?.every((work) => work.isSettled) ?? false;
+    return isSettled && this.#session?.watches.isFailing === false;
   }
 
   /** Whether a watch is failing, which may turn into a fault with no further event. */
@@ -77,18 +79,20 @@ export class Runner<Spec extends CommonSpec> {
 
   state(): PolicyState {
     const work = this.#work;
-    const missing = work?.forbiddenKeys.first;
+    const missing = work?.map((one) => one.forbiddenKeys.first).find(Boolean);
     const fault =
       this.#obstacle ??
       this.#session?.watches.fault() ??
       (missing === undefined ? this.#session?.fence.fault() : forbidden(missing));
-    const rest = { report: this.controller?.status(), problems: work?.problems.all() ?? [] };
+    const report = this.#session && this.controller?.status(this.#session.counts);
+    const rest = { report, problems: this.#problems() };
     // A fault that does not keep work from starting waits for the counts of the first pass.
     const isStuck = this.#obstacle !== undefined || this.#session?.watches.isBlocked === true;
-    if (work?.isFirstPassDone || (fault && isStuck)) return { ...rest, fault, isVerdict: true };
+    const isFirstPassDone = work?.every((one) => one.isFirstPassDone);
+    if (isFirstPassDone || (fault && isStuck)) return { ...rest, fault, isVerdict: true };
     const message = work ? 'the first pass is under way' : 'waiting for the watches to sync';
     // Writes that fail slowly can make a first pass last for long, and a healthy status must not.
-    const isVerdict = work?.hasFailed === true;
+    const isVerdict = work?.some((one) => one.hasFailed) ?? false;
     return { ...rest, fault: fault ?? { reason: 'Progressing', message }, isVerdict };
   }
 
@@ -100,7 +104,7 @@ export class Runner<Spec extends CommonSpec> {
   /** Starts no more reconciles, and resolves when those under way have ended. They may still write. */
   async drain(): Promise<void> {
     this.#isStopping = true;
-    await this.#work?.stop();
+    await Promise.all((this.#work ?? []).map((work) => work.stop()));
     await this.#options.predecessor;
   }
 
@@ -115,9 +119,9 @@ export class Runner<Spec extends CommonSpec> {
     const { signal } = this.#life;
     const session = await this.#open(policy);
     if (!session) return;
-    const { watches, controller } = session;
+    const { watches, runnables } = session;
     watches.changes.add(() => {
-      this.#work?.enqueueAll();
+      this.#enqueueAll();
       onChange();
     });
     this.#session = session;
@@ -126,19 +130,32 @@ export class Runner<Spec extends CommonSpec> {
     await watches.until(() => watches.isReady, signal);
     if (this.#isStopping || signal.aborted) return;
     const { clock, flags } = shared;
-    const log = shared.log.child({ policy: policy.name });
-    this.#work = new Work({
-      controller,
-      policy,
-      clock,
-      log,
-      observer,
-      retryBudget,
-      onChange,
-      concurrency: flags.concurrency,
+    this.#work = runnables.map((controller) => {
+      const log = shared.log.child({ policy: policy.name, reconciler: controller.name });
+      const concurrency = controller.concurrency ?? flags.concurrency;
+      const work = new Work({
+        controller,
+        policy,
+        clock,
+        log,
+        observer,
+        retryBudget,
+        onChange,
+        concurrency,
+      });
+      controller.attach(work);
+      return work;
     });
-    this.#work.queue.start();
+    for (const { queue } of this.#work) queue.start();
     onChange();
+  }
+
+  #enqueueAll(): void {
+    for (const work of this.#work ?? []) work.enqueueAll();
+  }
+
+  #problems(): readonly ListedProblem[] {
+    return allProblems((this.#work ?? []).map((work) => work.problems));
   }
 
   async #open(policy: Policy<Spec>): Promise<Session | undefined> {
@@ -148,9 +165,9 @@ export class Runner<Spec extends CommonSpec> {
       try {
         const session = await openSession(shared, app, policy, {
           signal: attempt.signal,
-          enqueue: (key) => this.#work?.queue.enqueue(key),
-          enqueueAfter: (key, ms) => this.#work?.queue.enqueueAfter(key, ms),
-          enqueueAll: () => this.#work?.enqueueAll(),
+          enqueueAll: () => this.#enqueueAll(),
+          isAtWork: () => this.#work !== undefined && shared.isLeading(),
+          problems: () => this.#problems(),
           refreshStatus: onChange,
         });
         this.#obstacle = undefined;

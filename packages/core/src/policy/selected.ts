@@ -1,11 +1,11 @@
-import { compileExpression, type ExpectedType, type Expression } from '../cel/expression.ts';
-import { InvalidSpecError } from '../errors.ts';
-import type { View } from '../cache/informers.ts';
 import { isNeverCached, type Derivation } from '../cache/projection.ts';
 import type { ChangeListener } from '../cache/store.ts';
+import type { Match, View } from '../cache/view.ts';
 import type { Lookup, Watch } from '../cache/watch.ts';
-import { isSameContent, type FieldPath } from '../objects/fields.ts';
-import { isSameKind, type KindRef, type KubeObject } from '../objects/object.ts';
+import { compileExpression, type ExpectedType, type Expression } from '../cel/expression.ts';
+import { InvalidSpecError } from '../errors.ts';
+import type { FieldPath } from '../objects/fields.ts';
+import { isSameKind, type KindRef, type KubeObject, type Projected } from '../objects/object.ts';
 import type { Selection } from '../schema/selection.ts';
 import {
   matchesSelector,
@@ -28,13 +28,19 @@ export interface SelectOptions {
   readonly need?: Need;
   /** The server applies the label selector: less to cache, but what leaves it looks deleted. Default false. */
   readonly narrow?: boolean;
+  /**
+   * Objects that the label selector rules out are not derived, iterated or heard of, unless they
+   * satisfy one of `alsoMatch`. So a policy pays nothing for them. Default false.
+   */
+  readonly skipUnselected?: boolean;
+  readonly alsoMatch?: readonly Match[];
 }
 
 export type WatchMaker = <T extends KubeObject>(view: View, need?: Need) => Watch<T>;
 
 /** Whether an object is in a selection. Neither `failed` nor `unknown` justifies a removal. */
 export type Judgement<T> =
-  | { readonly type: 'selected'; readonly object: T }
+  | { readonly type: 'selected'; readonly object: Projected<T> }
   | { readonly type: 'unselected'; readonly object: T }
   /** The expression failed on it: report the problem `ExpressionFailed`. */
   | { readonly type: 'failed'; readonly object: T; readonly message: string }
@@ -58,7 +64,7 @@ export function compileFor(
 
 /** The live objects of a selection. */
 export class Selected<T extends KubeObject = KubeObject> {
-  /** Every cached object of the kind, selected or not. */
+  /** Every cached object of the kind, selected or not, unless `skipUnselected` is set. */
   readonly watch: Watch<T>;
   readonly #selection: Selection;
   readonly #at: string;
@@ -81,7 +87,9 @@ export class Selected<T extends KubeObject = KubeObject> {
       ...(isNamespace ? labelFields(namespaceSelector) : []),
     ];
     const labelSelector = options.narrow ? selectorToQuery(selector) : undefined;
-    this.watch = makeWatch({ apiVersion, kind, fields, derive, labelSelector }, need);
+    const isSkipping = options.skipUnselected && selector;
+    const match = isSkipping ? [{ selector }, ...(options.alsoMatch ?? [])] : undefined;
+    this.watch = makeWatch({ apiVersion, kind, fields, derive, labelSelector, match }, need);
     if (this.#where) this.#evaluateAhead(this.#where);
     this.watch.onChange((key, before, after) => this.#changes.emit(key, before, after));
     if (!namespaceSelector || isNamespace) return;
@@ -92,9 +100,16 @@ export class Selected<T extends KubeObject = KubeObject> {
     this.#followNamespaces(this.#namespaces);
   }
 
-  /** Hears of every change to the kind. If its namespace changed, `before` and `after` are one object. */
+  /** Hears what the watch hears. If its namespace changed, `before` and `after` are one object. */
   onChange(listener: ChangeListener<T>): void {
     this.#changes.add(listener);
+  }
+
+  /** As `onChange`, but not of a new version that differs in nothing that is read. */
+  onRelevantChange(listener: ChangeListener<T>): void {
+    this.#changes.add((key, before, after) => {
+      if (before === after || !this.watch.isSame(before, after)) listener(key, before, after);
+    });
   }
 
   lookup(key: string): Seen<T> {
@@ -114,7 +129,7 @@ export class Selected<T extends KubeObject = KubeObject> {
     if (result?.type === 'error')
       return { type: 'failed', object, message: `${this.#at}.where: ${result.message}` };
     const holds = !result || (result.type === 'value' && result.value === true);
-    return { type: holds ? 'selected' : 'unselected', object };
+    return holds ? { type: 'selected', object } : { type: 'unselected', object };
   }
 
   /** Undefined if the namespace is no obstacle. As in admission, a Namespace is its own. */
@@ -146,7 +161,7 @@ export class Selected<T extends KubeObject = KubeObject> {
       metadata.namespace ? [metadata.namespace] : [],
     );
     namespaces.onChange((name, before, after) => {
-      if (isSameContent(before, after)) return;
+      if (namespaces.isSame(before, after)) return;
       for (const key of byNamespace.get(name))
         this.#changes.emit(key, this.watch.get(key), this.watch.get(key));
     });

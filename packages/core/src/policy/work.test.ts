@@ -41,13 +41,13 @@ test.for([
   async ([code, quiet, loud]) => {
     const { work, script, live } = setUp(new ApiError(code, 'no'));
     expect([await live(quiet), work.isFirstPassDone]).toEqual([[], false]);
-    expect([await live(loud - quiet), work.isFirstPassDone, work.isFinished]).toEqual([
+    expect([await live(loud - quiet), work.isFirstPassDone, work.isSettled]).toEqual([
       ['Failing'],
       true,
       false,
     ]);
     script.outcome = { type: 'done' };
-    expect([await live(30_000), work.isFinished]).toEqual([[], true]);
+    expect([await live(30_000), work.isSettled]).toEqual([[], true]);
   },
 );
 
@@ -75,14 +75,14 @@ test('a refusal is a problem at once, and no loop', async () => {
 
 test('a missing right is no problem of an object, and heals within seconds', async () => {
   const { work, script, live } = setUp(new ApiError(403, `User "u" ${RIGHT}`));
-  expect([await live(60_000), work.forbiddenKeys.first, work.isFinished]).toEqual([
+  expect([await live(60_000), work.forbiddenKeys.first, work.isSettled]).toEqual([
     [],
     RIGHT,
     false,
   ]);
   script.outcome = { type: 'done' };
   await live(3000);
-  expect(work.isFinished).toBe(true);
+  expect(work.isSettled).toBe(true);
 });
 
 test.for([new FencedError('closed'), { type: 'waiting', afterMs: 10_000 }])(
@@ -102,5 +102,5 @@ test('a key that waits between its failures is still reported', async () => {
       await live(0);
     }
   }
-  expect([await live(0), work.isFinished]).toEqual([['Failing'], false]);
+  expect([await live(0), work.isSettled]).toEqual([['Failing'], false]);
 });

@@ -1,18 +1,18 @@
 import { isRefusal, missingRight } from '../client/api-error.ts';
+import type { Clock } from '../clock.ts';
 import { messageOf } from '../errors.ts';
 import type { ObjectRef } from '../objects/object.ts';
-import { BLOCKED_RETRY_MS } from './write-guard.ts';
 import {
   Controller,
   type Attempt,
   type ControllerOptions,
   type Result,
 } from '../queue/controller.ts';
-import type { Clock } from '../clock.ts';
-import { ProblemSet, type Problem } from './status/problems.ts';
-import type { PolicyController } from './contract.ts';
 import { ForbiddenKeys } from './forbidden-keys.ts';
 import { LastingFailures } from './lasting-failures.ts';
+import type { Runnable, Workers } from './runnable.ts';
+import { ProblemSet, type Problem } from './status/problems.ts';
+import { BLOCKED_RETRY_MS } from './write-guard.ts';
 
 const DONE: Result = { type: 'done' };
 
@@ -21,14 +21,14 @@ export interface WorkOptions extends Pick<
   'log' | 'concurrency' | 'observer' | 'retryBudget'
 > {
   readonly clock: Clock;
-  readonly controller: PolicyController;
+  readonly controller: Runnable;
   /** What a problem is about if the controller names no object. */
   readonly policy: ObjectRef;
   readonly onChange: () => void;
 }
 
-/** Runs one policy's keys, and turns what each run gives or throws into problems and readiness. */
-export class Work {
+/** Runs one reconciler's keys, and turns what each run gives or throws into problems and readiness. */
+export class Work implements Workers {
   readonly problems = new ProblemSet();
   readonly forbiddenKeys: ForbiddenKeys;
   readonly queue: Controller;
@@ -67,8 +67,16 @@ export class Work {
   }
 
   /** Whether nothing is left that another try could change. */
-  get isFinished(): boolean {
+  get isSettled(): boolean {
     return this.isFirstPassDone && this.queue.isSettled && this.forbiddenKeys.first === undefined;
+  }
+
+  enqueue(key: string): void {
+    this.queue.enqueue(key);
+  }
+
+  enqueueAfter(key: string, ms: number): void {
+    this.queue.enqueueAfter(key, ms);
   }
 
   enqueueAll(): void {
@@ -78,6 +86,7 @@ export class Work {
 
   async stop(): Promise<void> {
     await this.queue.stop();
+    await this.#options.controller.drained?.();
     this.forbiddenKeys.close();
     this.#failures.close();
   }
@@ -128,6 +137,6 @@ export class Work {
 
   #problem(key: string, reason: string, error: unknown): Problem {
     const { controller, policy } = this.#options;
-    return { object: controller.objectOf?.(key) ?? policy, reason, message: messageOf(error) };
+    return { object: controller.objectOf(key) ?? policy, reason, message: messageOf(error) };
   }
 }

@@ -77,6 +77,19 @@ export class WriteGuard {
     }
   }
 
+  /**
+   * `attempt` if a write is due, else `atRest`. Gives what to report: why the write was not made or
+   * did not hold, or a fight that is not over.
+   */
+  async ensure(
+    part: Pick<Intent, 'object' | 'part'>,
+    due: (Omit<Intent, 'object' | 'part'> & { write(): Promise<boolean> }) | undefined,
+  ): Promise<Blocked | undefined> {
+    if (!due) return this.atRest(part);
+    const result = await this.attempt({ ...part, ...due }, () => due.write());
+    return result.type === 'blocked' ? result : result.contested;
+  }
+
   /** The first step of `attempt`, for a caller that puts several parts in one write. */
   async check(intent: Intent): Promise<Blocked | undefined> {
     const history = this.#find(intent);

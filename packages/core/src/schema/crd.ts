@@ -27,6 +27,8 @@ export interface PrinterColumn {
 
 /** What a CRD is generated from. */
 export interface ResourceDefinition {
+  /** A group and version, such as `example.com/v1`. Default: trueup's. */
+  readonly apiVersion?: string | undefined;
   readonly kind: string;
   readonly plural: string;
   readonly shortNames?: readonly string[] | undefined;
@@ -70,15 +72,17 @@ export interface CustomResourceDefinition {
   };
 }
 
-/** Generates the CRD of a kind in trueup's group. */
+/** Generates the CRD of a kind. */
 export function customResourceDefinition(def: ResourceDefinition): CustomResourceDefinition {
-  const { kind, plural, shortNames = [] } = def;
+  const { apiVersion = API_VERSION, kind, plural, shortNames = [] } = def;
+  const [group, version] = apiVersion.split('/');
+  if (!group || !version) throw new Error(`${apiVersion} is not a group and a version`);
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${GROUP}` },
+    metadata: { name: `${plural}.${group}` },
     spec: {
-      group: GROUP,
+      group,
       scope: def.scope,
       names: {
         kind,
@@ -86,11 +90,11 @@ export function customResourceDefinition(def: ResourceDefinition): CustomResourc
         plural,
         singular: kind.toLowerCase(),
         ...(shortNames.length > 0 && { shortNames: [...shortNames] }),
-        categories: [CATEGORY],
+        categories: group === GROUP ? [CATEGORY] : [],
       },
       versions: [
         {
-          name: VERSION,
+          name: version,
           served: true,
           storage: true,
           ...(def.statusSubresource && { subresources: { status: {} } }),
@@ -135,7 +139,7 @@ function rootSchema(def: ResourceDefinition): StructuralSchema {
     ...root,
     description: def.description,
     properties: {
-      apiVersion: { type: 'string', description: `Always ${API_VERSION}.` },
+      apiVersion: { type: 'string', description: `Always ${def.apiVersion ?? API_VERSION}.` },
       kind: { type: 'string', description: `Always ${def.kind}.` },
       metadata: {
         type: 'object',

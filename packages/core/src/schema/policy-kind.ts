@@ -41,6 +41,8 @@ export interface PolicyKind<Spec extends CommonSpec> {
 
 /** What a kind of policy is made from. */
 export interface PolicyDefinition<Spec extends CommonSpec> {
+  /** A group and version, such as `example.com/v1`. Default: trueup's. */
+  readonly apiVersion?: string;
   readonly kind: string;
   readonly plural: string;
   readonly shortNames?: readonly string[];
@@ -56,15 +58,16 @@ export interface PolicyDefinition<Spec extends CommonSpec> {
 export function definePolicyKind<Spec extends CommonSpec>(
   def: PolicyDefinition<Spec>,
 ): PolicyKind<Spec> {
-  const { kind, plural, shortNames, description } = def;
+  const { apiVersion = API_VERSION, kind, plural, shortNames, description } = def;
   return {
-    apiVersion: API_VERSION,
+    apiVersion,
     kind,
     plural,
     statusFields: Object.keys(def.status),
     parse: (spec) => parseSpec(def.spec, spec),
     crd: () =>
       customResourceDefinition({
+        apiVersion,
         kind,
         plural,
         shortNames,

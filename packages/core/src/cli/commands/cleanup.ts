@@ -1,22 +1,22 @@
 import { Command } from 'commander';
-import type { Cli, Connection } from '../connection.ts';
 import { isStale, missingRight } from '../../client/api-error.ts';
 import type { Client } from '../../client/client.ts';
+import { setFinalizer } from '../../client/finalizers.ts';
 import { Failure, messageOf } from '../../errors.ts';
 import type { Lease } from '../../leader/election.ts';
 import { untilVacant } from '../../leader/vacancy.ts';
 import { canonicalJson } from '../../objects/fields.ts';
 import { describeRef, refOf, type ObjectRef } from '../../objects/object.ts';
-import { setFinalizer } from '../../client/finalizers.ts';
-import type { PolicyController } from '../../policy/contract.ts';
+import type { OpenPolicy } from '../../policy/contract.ts';
 import type { PolicyObject } from '../../policy/policy.ts';
 import { uninstalledStatus } from '../../policy/status/next-status.ts';
 import type { CommonSpec } from '../../schema/policy-kind.ts';
 import { printable } from '../../terminal.ts';
+import type { Cli, Connection } from '../definition.ts';
 
 const MOST_TRIES = 5;
 
-export function cleanupCommand<Spec extends CommonSpec, C extends PolicyController>(
+export function cleanupCommand<Spec extends CommonSpec, C extends OpenPolicy>(
   cli: Cli<Spec, C>,
 ): Command {
   return new Command('cleanup')

@@ -1,10 +1,10 @@
 import { Command } from 'commander';
-import type { Cli } from '../connection.ts';
-import type { PolicyController } from '../../policy/contract.ts';
+import type { OpenPolicy } from '../../policy/contract.ts';
 import type { CommonSpec } from '../../schema/policy-kind.ts';
+import type { Cli } from '../definition.ts';
 import { toYamlStream } from './yaml-output.ts';
 
-export function crdCommand<Spec extends CommonSpec, C extends PolicyController>({
+export function crdCommand<Spec extends CommonSpec, C extends OpenPolicy>({
   definition,
 }: Cli<Spec, C>): Command {
   return new Command('crd')

@@ -1,7 +1,7 @@
 import { describeRef } from '../../objects/object.ts';
-import type { FieldChange, PlannedAction } from '../../policy/contract.ts';
-import type { Fault } from '../../policy/watch-set.ts';
+import type { FieldChange, PlannedAction } from '../../policy/planned-action.ts';
 import type { ListedProblem } from '../../policy/status/problems.ts';
+import type { Fault } from '../../policy/watch-set.ts';
 import { counted, printable, type Palette } from '../../terminal.ts';
 
 const FORMAT_VERSION = 1;

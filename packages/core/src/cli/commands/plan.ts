@@ -1,24 +1,25 @@
 import { setImmediate } from 'node:timers/promises';
 import { Command } from 'commander';
-import type { Cli, Connection } from '../connection.ts';
-import { fileOption, outputOption } from '../flags.ts';
-import type { Inspected } from '../inspect.ts';
 import { missingRight } from '../../client/api-error.ts';
 import { Failure } from '../../errors.ts';
-import { compareText, describeRef } from '../../objects/object.ts';
-import type { PlannedAction, PolicyController, Preview } from '../../policy/contract.ts';
+import { compareText, describeRef, type ObjectRef } from '../../objects/object.ts';
+import type { OpenPolicy } from '../../policy/contract.ts';
+import type { PlannedAction, Preview } from '../../policy/planned-action.ts';
 import type { KnownPolicy, Policy } from '../../policy/policy.ts';
+import type { Runnable } from '../../policy/runnable.ts';
+import { ProblemSet } from '../../policy/status/problems.ts';
 import { inParallel } from '../../queue/parallel.ts';
 import type { CommonSpec } from '../../schema/policy-kind.ts';
-import { ProblemSet } from '../../policy/status/problems.ts';
 import { palette, printableJson } from '../../terminal.ts';
+import type { Cli, Connection, Inspected } from '../definition.ts';
+import { fileOption, outputOption } from '../flags.ts';
 import { planAsJson, planAsText, type PolicyPlan } from './plan-output.ts';
 import { readPolicyFiles } from './policy-files.ts';
 
 /** Previews that never wait would keep the progress line from being drawn. */
 const KEYS_BETWEEN_BREATHS = 500;
 
-export function planCommand<Spec extends CommonSpec, C extends PolicyController>(
+export function planCommand<Spec extends CommonSpec, C extends OpenPolicy>(
   cli: Cli<Spec, C>,
 ): Command {
   return new Command('plan')
@@ -44,7 +45,7 @@ export function planCommand<Spec extends CommonSpec, C extends PolicyController>
 }
 
 /** The given policies first, each with the UID of the live one that it would replace. */
-async function amongLive<Spec extends CommonSpec, C extends PolicyController>(
+async function amongLive<Spec extends CommonSpec, C extends OpenPolicy>(
   cli: Cli<Spec, C>,
   given: readonly Policy<Spec>[],
 ): Promise<KnownPolicy<Spec>[]> {
@@ -70,7 +71,7 @@ async function previewUnopened<Spec>({
   policy,
   fault,
   previewSuspended,
-}: Inspected<Spec, PolicyController>): Promise<PolicyPlan> {
+}: Inspected<Spec, OpenPolicy>): Promise<PolicyPlan> {
   const plan = { name: policy.name, fault, actions: [], problems: [], notes: [] };
   try {
     return { ...plan, actions: (await previewSuspended?.()) ?? [] };
@@ -81,37 +82,22 @@ async function previewUnopened<Spec>({
 }
 
 async function previewAll<Spec>(
-  inspected: Inspected<Spec, PolicyController>,
+  inspected: Inspected<Spec, OpenPolicy>,
   { flags, progress }: Connection,
 ): Promise<PolicyPlan> {
-  const { policy, controller, fault } = inspected;
+  const { policy, controller, runnables = [], fault } = inspected;
   if (!controller) return previewUnopened(inspected);
-  const keys = [...new Set(controller.keys())];
+  const keys = runnables.flatMap((runnable) =>
+    [...new Set(runnable.keys())].map((key) => ({ runnable, key })),
+  );
   const actions: PlannedAction[] = [];
   const problems = new ProblemSet();
   let done = 0;
-  const preview = async (key: string): Promise<Preview> => {
-    try {
-      return await controller.preview(key);
-    } catch (error) {
-      if (!(error instanceof Failure)) throw error;
-      return {
-        actions: [],
-        problems: [
-          {
-            object: controller.objectOf?.(key) ?? policy,
-            reason: 'Failing',
-            message: error.message,
-          },
-        ],
-      };
-    }
-  };
-  const work = async (key: string): Promise<void> => {
-    const found = await preview(key);
+  const work = async ({ runnable, key }: (typeof keys)[number]): Promise<void> => {
+    const found = await previewKey(runnable, key, policy);
     for (const action of found.actions) actions.push(action);
-    problems.set(key, found.problems ?? []);
-    if (++done % KEYS_BETWEEN_BREATHS < flags.concurrency) await setImmediate();
+    problems.set(String(++done), found.problems ?? []);
+    if (done % KEYS_BETWEEN_BREATHS < flags.concurrency) await setImmediate();
   };
   await progress.during(
     () => `${policy.name}: planned ${done} of ${keys.length}`,
@@ -123,6 +109,16 @@ async function previewAll<Spec>(
     fault,
     actions,
     problems: problems.all(),
-    notes: controller.previewSummary?.() ?? [],
+    notes: controller.previewSummary?.(actions) ?? [],
   };
+}
+
+async function previewKey(runnable: Runnable, key: string, policy: ObjectRef): Promise<Preview> {
+  try {
+    return await runnable.preview(key);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    const object = runnable.objectOf(key) ?? policy;
+    return { actions: [], problems: [{ object, reason: 'Failing', message: error.message }] };
+  }
 }

@@ -1,17 +1,17 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import type { Cli } from '../connection.ts';
-import type { AppDefinition } from '../definition.ts';
-import { fileOption, type Flags } from '../flags.ts';
 import type { Discovery } from '../../client/discovery.ts';
 import { NoKubeconfigError } from '../../client/kubeconfig.ts';
 import { UsageError } from '../../errors.ts';
-import type { PolicyController } from '../../policy/contract.ts';
+import { groupOf } from '../../objects/object.ts';
+import type { OpenPolicy } from '../../policy/contract.ts';
+import type { Flags } from '../../policy/flags.ts';
+import { isNamespaceName, isObjectName } from '../../schema/names.ts';
+import type { CommonSpec } from '../../schema/policy-kind.ts';
+import type { AppDefinition, Cli } from '../definition.ts';
+import { fileOption } from '../flags.ts';
 import { EVENTS, type Access } from '../rbac/access.ts';
 import { resolveAccess } from '../rbac/resolve.ts';
 import { readsAllSecrets, toBinding, toRoles } from '../rbac/roles.ts';
-import { GROUP } from '../../schema/crd.ts';
-import { isNamespaceName, isObjectName } from '../../schema/names.ts';
-import type { CommonSpec } from '../../schema/policy-kind.ts';
 import { readPolicyFiles } from './policy-files.ts';
 import { toYamlStream } from './yaml-output.ts';
 
@@ -22,7 +22,7 @@ interface Options {
   readonly serviceAccount?: { readonly namespace: string; readonly name: string };
 }
 
-export function rbacCommand<Spec extends CommonSpec, C extends PolicyController>(
+export function rbacCommand<Spec extends CommonSpec, C extends OpenPolicy>(
   cli: Cli<Spec, C>,
 ): Command {
   const { definition } = cli;
@@ -71,10 +71,11 @@ export function rbacCommand<Spec extends CommonSpec, C extends PolicyController>
 
 /** What every app needs, whatever its policies say. */
 function runtimeAccess<Spec extends CommonSpec>(
-  definition: AppDefinition<Spec>,
+  definition: AppDefinition<Spec, OpenPolicy>,
   flags: Flags,
 ): Access[] {
-  const policies = { group: GROUP, plural: definition.policy.plural, namespaced: false };
+  const { apiVersion, plural } = definition.policy;
+  const policies = { group: groupOf(apiVersion), plural, namespaced: false };
   const lease: Access = {
     on: { group: 'coordination.k8s.io', plural: 'leases', namespaced: true },
     verbs: ['get', 'watch', 'create', 'update'],
@@ -95,7 +96,7 @@ function runtimeAccess<Spec extends CommonSpec>(
   ];
 }
 
-function discoveryIfAny<Spec extends CommonSpec, C extends PolicyController>(
+function discoveryIfAny<Spec extends CommonSpec, C extends OpenPolicy>(
   cli: Cli<Spec, C>,
 ): Discovery | undefined {
   try {

@@ -1,4 +1,3 @@
-import type { Connection } from '../connection.ts';
 import { isStale } from '../../client/api-error.ts';
 import { sleep } from '../../clock.ts';
 import { Failure } from '../../errors.ts';
@@ -10,6 +9,7 @@ import {
   requestPatch,
   type PolicyRequest,
 } from '../../policy/request-format.ts';
+import type { Connection } from '../definition.ts';
 
 const POLL_MS = 150;
 /** A request that no app has claimed by then is withdrawn. */

@@ -1,11 +1,11 @@
 import { Command } from 'commander';
-import type { Cli } from '../connection.ts';
-import { runApp } from '../run.ts';
 import { UsageError } from '../../errors.ts';
-import type { PolicyController } from '../../policy/contract.ts';
+import type { OpenPolicy } from '../../policy/contract.ts';
 import type { CommonSpec } from '../../schema/policy-kind.ts';
+import type { Cli } from '../definition.ts';
+import { runApp } from '../run.ts';
 
-export function runCommand<Spec extends CommonSpec, C extends PolicyController>(
+export function runCommand<Spec extends CommonSpec, C extends OpenPolicy>(
   cli: Cli<Spec, C>,
 ): Command {
   return new Command('run')

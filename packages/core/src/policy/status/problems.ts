@@ -41,7 +41,7 @@ export function compareProblems(a: ListedProblem, b: ListedProblem): number {
   );
 }
 
-/** The current problems of a policy, filed under the queue key that found them. */
+/** The current problems of a reconciler, filed under the queue key that found them. */
 export class ProblemSet {
   readonly #byKey = new Map<string, readonly ListedProblem[]>();
   #sorted: readonly ListedProblem[] | undefined;
@@ -62,13 +62,23 @@ export class ProblemSet {
 
   /** Each problem once, in an order that a restart repeats. */
   all(): readonly ListedProblem[] {
-    this.#sorted ??= [...this.#byKey.values()]
-      .flat()
-      .toSorted(compareProblems)
-      .filter(
-        (problem, index, all) =>
-          index === 0 || compareProblems(all[index - 1] ?? problem, problem) !== 0,
-      );
+    this.#sorted ??= sortedOnce([...this.#byKey.values()]);
     return this.#sorted;
   }
+}
+
+/** The problems of all these sets, each once and in order. */
+export function allProblems(sets: readonly ProblemSet[]): readonly ListedProblem[] {
+  const lists = sets.map((set) => set.all()).filter((list) => list.length > 0);
+  return lists.length > 1 ? sortedOnce(lists) : (lists[0] ?? []);
+}
+
+function sortedOnce(lists: readonly (readonly ListedProblem[])[]): ListedProblem[] {
+  return lists
+    .flat()
+    .toSorted(compareProblems)
+    .filter(
+      (problem, index, all) =>
+        index === 0 || compareProblems(all[index - 1] ?? problem, problem) !== 0,
+    );
 }

@@ -1,15 +1,15 @@
-import type { AppContext, Finalizer } from '../../cli/definition.ts';
-import { missingRight } from '../../client/api-error.ts';
 import type { Watch } from '../../cache/watch.ts';
+import { missingRight } from '../../client/api-error.ts';
+import { setFinalizer } from '../../client/finalizers.ts';
 import { canonicalJson } from '../../objects/fields.ts';
 import { refOf } from '../../objects/object.ts';
-import { setFinalizer } from '../../client/finalizers.ts';
 import type { Result } from '../../queue/controller.ts';
 import type { CommonSpec } from '../../schema/policy-kind.ts';
+import type { AppContext, Finalizer } from '../app.ts';
 import { policyRef, type KnownPolicy, type PolicyObject } from '../policy.ts';
-import type { Runner, PolicyState } from '../runner.ts';
-import { eventsBetween, nextStatus } from './next-status.ts';
+import type { PolicyState, Runner } from '../runner.ts';
 import { forbidden } from '../watch-set.ts';
+import { eventsBetween, nextStatus } from './next-status.ts';
 
 /** Changes within this time share a write. */
 const GATHER_MS = 100;

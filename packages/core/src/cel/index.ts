@@ -1,0 +1,7 @@
+export {
+  compileExpression,
+  ExpressionError,
+  type Evaluation,
+  type ExpectedType,
+  type Expression,
+} from './expression.ts';

@@ -1,0 +1,14 @@
+export { submitRequest } from './commands/request.ts';
+export { toYamlStream } from './commands/yaml-output.ts';
+export type { AppDefinition, Cli, Connection, Inspected } from './definition.ts';
+export { bindAddressOption, fileOption, namespaceOption, outputOption } from './flags.ts';
+export { listen } from './listen.ts';
+export { main } from './main.ts';
+export {
+  accessToEvents,
+  accessToSelection,
+  WATCH,
+  type Access,
+  type NamedResource,
+  type Verb,
+} from './rbac/access.ts';

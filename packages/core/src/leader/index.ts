@@ -1,0 +1,1 @@
+export { Election, type ElectionOptions, type LeaseTiming } from './election.ts';
