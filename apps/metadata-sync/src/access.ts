@@ -1,15 +1,10 @@
-import {
-  accessToSelection,
-  isSameKind,
-  WATCH,
-  type Access,
-  type KindRef,
-  type Policy,
-} from '@trueup/core';
+import { isSameKind, type KindRef } from '@trueup/core';
+import { accessToSelection, WATCH, type Access } from '@trueup/core/cli';
+import type { Policy } from '@trueup/core/policy';
+import { holdsPodLabels, holdsReplicaSetLabels } from './keys/templates.ts';
+import { maySelect, usualControllersOf } from './keys/workloads.ts';
 import { writesLabels, type Spec, type TargetSpec } from './policy.ts';
 import { SELECTING_KINDS } from './targets/selecting.ts';
-import { holdsPodLabels, holdsReplicaSetLabels } from './targets/templates.ts';
-import { maySelect, usualControllersOf } from './targets/workloads.ts';
 
 /** A policy in dry run gets the same rights, so that ending the dry run needs no new role. */
 export function access(policies: readonly Policy<Spec>[]): Access[] {

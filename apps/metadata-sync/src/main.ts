@@ -1,12 +1,27 @@
-import { main } from '@trueup/core';
+import { main } from '@trueup/core/cli';
+import { PolicyMemory } from '@trueup/core/state';
 import manifest from '../package.json' with { type: 'json' };
 import { access } from './access.ts';
-import { start } from './app.ts';
 import { explainCommand } from './commands/explain.ts';
+import type { ExplainedPolicy } from './commands/explain/explain.ts';
 import { jobsCommand } from './commands/jobs.ts';
-import { APP_NAME, metadataSync, PRUNE_FINALIZER } from './policy.ts';
+import { createMetrics } from './metrics.ts';
+import { APP_NAME, metadataSync, PRUNE_FINALIZER, type Spec } from './policy.ts';
+import { applyRecord } from './record/apply.ts';
+import { observeRecord, RECORD_DEBOUNCE } from './record/observe.ts';
+import { planRecord } from './record/plan.ts';
+import { PolicyRecord } from './record/policy-record.ts';
+import { applyTarget } from './targets/apply.ts';
+import { describeTarget, rolloutSummary } from './targets/describe.ts';
+import { FailedWrites } from './targets/failed-writes.ts';
+import { observeTargets } from './targets/observe.ts';
+import { OtherPolicies } from './targets/other-policies.ts';
+import { planTarget, statusOf } from './targets/plan.ts';
+import { Selectors } from './targets/selectors.ts';
+import { SourceChanges } from './targets/sources.ts';
+import { Targets } from './targets/targets.ts';
 
-await main({
+await main<Spec, ExplainedPolicy>({
   name: APP_NAME,
   version: manifest.version,
   description: manifest.description,
@@ -14,6 +29,48 @@ await main({
   finalizer: { name: PRUNE_FINALIZER, isWanted: (spec) => spec.prune },
   policiesInteract: true,
   access,
-  start,
   commands: (cli) => [explainCommand(cli), jobsCommand()],
+  start(app) {
+    const others = new OtherPolicies(app);
+    const metrics = createMetrics(app.metrics, others.open);
+    // Kept over a policy's edits, since a ledger may yet have to be put right.
+    const failures = new PolicyMemory(app, () => new FailedWrites(app.clock));
+    return {
+      async open(context) {
+        const record = new PolicyRecord(context);
+        const targets = new Targets(context, await record.readPendingPrunes());
+        const selectors = new Selectors(context, targets);
+        const sources = new SourceChanges(context, targets);
+        const failedWrites = failures.of(context);
+        failedWrites.retryNow();
+        const reconciler = context.reconciler({
+          name: 'targets',
+          takesTurns: true,
+          ...observeTargets(context, targets, selectors, others, failedWrites, record),
+          plan: planTarget,
+          ...applyTarget(context, sources, failedWrites, record, metrics.of(context)),
+          describe: describeTarget,
+        });
+        context.reconciler({
+          name: 'record',
+          debounce: RECORD_DEBOUNCE,
+          concurrency: 1,
+          ...observeRecord(context, record, targets, reconciler),
+          plan: planRecord,
+          ...applyRecord(record),
+        });
+        context.check(selectors.check());
+        others.open.add(context, { context, targets });
+        if (context.mode === 'inspect')
+          await Promise.all(targets.kinds.map(({ watch }) => watch.settled()));
+        return {
+          targets,
+          selectors,
+          reconciler,
+          status: (counts) => statusOf(counts, context.dryRun),
+          previewSummary: rolloutSummary,
+        };
+      },
+    };
+  },
 });

@@ -1,3 +1,4 @@
+import { isSameKind } from '@trueup/core';
 import {
   annotationKeySchema,
   commonSpecFields,
@@ -6,14 +7,13 @@ import {
   GROUP,
   isAnnotationKey,
   isLabelKey,
-  isSameKind,
   labelKeySchema,
   linkedSelectionSchema,
   selectionSchema,
   withRules,
-} from '@trueup/core';
-import * as z from 'zod';
+} from '@trueup/core/schema';
 import { isNeverCopied } from './keys/protection.ts';
+import * as z from 'zod';
 
 /** Also the field manager of all that the running app writes. */
 export const APP_NAME = 'metadata-sync';

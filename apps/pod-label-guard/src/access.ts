@@ -1,8 +1,10 @@
-import { GROUP, WATCH, type Access, type Flags, type Policy } from '@trueup/core';
+import { WATCH, type Access } from '@trueup/core/cli';
+import type { Flags, Policy } from '@trueup/core/policy';
+import { GROUP } from '@trueup/core/schema';
 import { ADMISSION_GROUP, admissionName, PLURALS } from './admission/kinds.ts';
 import { SHARD_PLURAL } from './baselines/format.ts';
+import { SECRET_NAME } from './certificate/secret.ts';
 import { MECHANISMS, type Mechanism, type Spec } from './policy.ts';
-import { SECRET_NAME } from './webhook/certificate-secret.ts';
 
 const PODS = { group: '', plural: 'pods', namespaced: true };
 const SECRETS = { group: '', plural: 'secrets', namespaced: true };
@@ -30,9 +32,9 @@ function accessFor({ name, spec }: Policy<Spec>, namespace: string): Access[] {
   if (spec.dryRun) return reads;
   const writes: Access[] = [
     { on: PODS, verbs: ['get', 'patch'] },
-    { on: SHARDS, verbs: ['get', 'create', 'update'], namespace },
+    { on: SHARDS, verbs: ['get', 'create', 'patch'], namespace },
   ];
-  const install = { verbs: ['get', 'create', 'update'], names } as const;
+  const install = { verbs: ['get', 'create', 'patch'], names } as const;
   if (spec.action === 'Deny')
     return [...reads, ...writes, ...onAdmission('ValidatingAdmissionPolicy', install)];
   // Both mechanisms, so that an upgrade of the cluster needs no new rights.

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { pinsOf } from './pins.ts';
+import { pinsOf } from './pods/pins.ts';
 import { labelGuard } from './policy.ts';
 
 const selector = {

@@ -1,15 +1,14 @@
+import { LAST_APPLIED } from '@trueup/core';
+import type { KnownPolicy, Policy } from '@trueup/core/policy';
 import {
   annotationKeySchema,
   commonSpecFields,
   definePolicyKind,
   labelKeySchema,
   labelSelectorSchema,
-  LAST_APPLIED,
   selectorKeys,
   withRules,
-  type KnownPolicy,
-  type Policy,
-} from '@trueup/core';
+} from '@trueup/core/schema';
 import * as z from 'zod';
 
 const MOST_KEYS = 64;

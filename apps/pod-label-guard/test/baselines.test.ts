@@ -72,7 +72,7 @@ test('a repin that the server refuses leaves the old baseline', async () => {
 test('a repin is completed after a crash between the baseline and the pod', async () => {
   const { subject } = await guardOne(cluster, 'crash', { action: 'Deny' });
   proxy.on(
-    { verb: 'update', resource, name: (await shardsOf(cluster, 'crash'))[0].metadata.name },
+    { verb: 'patch', resource, name: (await shardsOf(cluster, 'crash'))[0].metadata.name },
     faults.crashAfter(app),
     { times: 1 },
   );
@@ -180,7 +180,7 @@ test('5,000 baselines are written in batches, stay small and go with their pods'
   const guard = await cluster.api.create(policy('many', { action: 'Deny' }));
   await waitForReady(cluster, guard);
   const writes = () =>
-    ['create', 'update'].flatMap((verb) => proxy.requests({ verb, resource })).length;
+    ['create', 'patch'].flatMap((verb) => proxy.requests({ verb, resource })).length;
   const grow = async (from, to) => {
     const versions = Array.from({ length: to - from }, (_, index) => `v${from + index}`);
     await cluster.api.createMany(

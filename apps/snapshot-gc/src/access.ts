@@ -1,28 +1,22 @@
-import {
-  accessToSelection,
-  GROUP,
-  WATCH,
-  type Access,
-  type Flags,
-  type KindRef,
-  type Policy,
-  type Verb,
-} from '@trueup/core';
+import type { KindRef } from '@trueup/core';
+import { accessToSelection, WATCH, type Access } from '@trueup/core/cli';
+import type { Flags, Policy } from '@trueup/core/policy';
+import { GROUP } from '@trueup/core/schema';
+import { STATE_PLURAL } from './holds/format.ts';
 import type { Spec } from './policy.ts';
 import { RECEIPT_PLURAL } from './receipts/format.ts';
-import { STATE_PLURAL } from './state/format.ts';
 
 const SECRETS = { group: '', plural: 'secrets', namespaced: true };
 
 export function access(policies: readonly Policy<Spec>[], { systemNamespace }: Flags): Access[] {
-  const stored = (plural: string, change: Verb): Access => ({
+  const stored = (plural: string): Access => ({
     on: { group: GROUP, plural, namespaced: true },
-    verbs: ['get', ...WATCH, 'create', change, 'delete'],
+    verbs: ['get', ...WATCH, 'create', 'patch', 'delete'],
     namespace: systemNamespace,
   });
   return [
-    stored(STATE_PLURAL, 'update'),
-    stored(RECEIPT_PLURAL, 'patch'),
+    stored(STATE_PLURAL),
+    stored(RECEIPT_PLURAL),
     ...policies.flatMap(({ spec }) => accessOf(spec)),
   ];
 }

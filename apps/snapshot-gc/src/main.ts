@@ -1,12 +1,36 @@
-import { main } from '@trueup/core';
+import { main } from '@trueup/core/cli';
+import { OpenPolicies } from '@trueup/core/policy';
+import { collectOrphans } from '@trueup/core/state';
 import manifest from '../package.json' with { type: 'json' };
 import { access } from './access.ts';
-import { start } from './app.ts';
+import { HoldHistory } from './approval/history.ts';
+import { answer } from './approval/release.ts';
 import { approveCommand } from './commands/approve.ts';
 import { receiptsCommand } from './commands/receipts.ts';
+import { applyDeletions } from './deletions/apply.ts';
+import { MOST_CLUSTERS_AT_ONCE, observeDeletions } from './deletions/observe.ts';
+import { planDeletions } from './deletions/plan.ts';
+import { applyHolds } from './holds/apply.ts';
+import { PEAK_WINDOW_MS } from './holds/brake.ts';
+import { Brakes } from './holds/brakes.ts';
+import { describeRecords, summarize } from './holds/describe.ts';
+import { policyOfState, stateCrd, stateView } from './holds/format.ts';
+import { HOLDS_DEBOUNCE, observeHolds } from './holds/observe.ts';
+import { planHolds } from './holds/plan.ts';
+import { report } from './holds/report.ts';
+import { createMetrics, type Gauged } from './metrics.ts';
+import { applyPolicyBrake } from './policy-brake/apply.ts';
+import { observePolicyBrake, POLICY_BRAKE_DEBOUNCE } from './policy-brake/observe.ts';
+import { planPolicyBrake } from './policy-brake/plan.ts';
 import { snapshotGC } from './policy.ts';
+import { applyReceipt } from './receipts/apply.ts';
 import { receiptCrd } from './receipts/crd.ts';
-import { stateCrd } from './state/format.ts';
+import { observeReceipts } from './receipts/observe.ts';
+import { planReceipt } from './receipts/plan.ts';
+import { ReceiptWriter } from './receipts/writer.ts';
+import { OwnDeletions } from './records/deleted-by.ts';
+import { RecordIndex, requireNamespacedRecords } from './records/record-index.ts';
+import { RemoteClusters } from './remote/clusters.ts';
 
 await main({
   name: 'snapshot-gc',
@@ -16,6 +40,66 @@ await main({
   crds: () => [receiptCrd(), stateCrd()],
   takesRequests: true,
   access,
-  start,
   commands: (cli) => [approveCommand(cli), receiptsCommand(cli)],
+  start(app) {
+    const policies = new OpenPolicies<Gauged>(app);
+    const metrics = createMetrics(app.metrics, policies);
+    const remotes = new RemoteClusters();
+    const ownDeletions = new OwnDeletions(app.clock);
+    const receipts = new ReceiptWriter();
+    if (app.mode === 'run') {
+      app.reconciler({
+        name: 'receipts',
+        concurrency: 2,
+        ...observeReceipts(app, receipts),
+        plan: planReceipt,
+        apply: applyReceipt(app),
+      });
+      collectOrphans(app, {
+        policyKind: snapshotGC,
+        watch: app.informers.watch(stateView(app.flags), app.signal),
+        policyOf: policyOfState,
+        // A policy that is deleted and applied again within this time finds its pins and holds.
+        keptForMs: PEAK_WINDOW_MS,
+      });
+    }
+    return {
+      async open(context) {
+        await requireNamespacedRecords(context);
+        const index = new RecordIndex(context, remotes, ownDeletions);
+        const brakes = new Brakes(context, index);
+        const history = new HoldHistory();
+        const policyBrake = context.reconciler({
+          name: 'policy brake',
+          debounce: POLICY_BRAKE_DEBOUNCE,
+          concurrency: 1,
+          takesTurns: true,
+          ...observePolicyBrake(context, index, brakes),
+          plan: planPolicyBrake,
+          ...applyPolicyBrake(context, index, brakes.whole),
+        });
+        const deletions = context.reconciler({
+          name: 'deletions',
+          concurrency: context.policy.spec.backing.cluster && MOST_CLUSTERS_AT_ONCE,
+          ...observeDeletions(context, index, brakes),
+          plan: planDeletions,
+          apply: applyDeletions(context, index, brakes, receipts, metrics.of(context)),
+        });
+        context.reconciler({
+          name: 'holds',
+          debounce: HOLDS_DEBOUNCE,
+          ...observeHolds(context, index, brakes),
+          plan: planHolds,
+          ...applyHolds(index, history, policyBrake, deletions),
+          describe: describeRecords,
+        });
+        policies.add(context, { scopes: index.scopes, history });
+        return {
+          status: () => report([...index.scopes.values()], history.publish(), context.dryRun),
+          previewSummary: () => summarize(index.scopes.values(), (scope) => brakes.decide(scope)),
+          request: (payload) => answer(context, index, brakes, history, payload),
+        };
+      },
+    };
+  },
 });

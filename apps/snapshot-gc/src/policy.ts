@@ -1,15 +1,14 @@
+import { isSameKind, NAMESPACE_KIND, type KindRef } from '@trueup/core';
 import {
   API_VERSION,
   commonSpecFields,
   definePolicyKind,
   durationSchema,
   expressionSchema,
-  isSameKind,
   kindRefSchema,
-  NAMESPACE_KIND,
+  parseDuration,
   selectionSchema,
-  type KindRef,
-} from '@trueup/core';
+} from '@trueup/core/schema';
 import * as z from 'zod';
 
 export const KEEP_ANNOTATION = 'trueup.dev/keep';
@@ -154,3 +153,7 @@ export const snapshotGC = definePolicyKind({
     { name: 'Unknown', type: 'integer', jsonPath: '.status.unknown' },
   ],
 });
+
+export function graceMsOf({ gracePeriod }: Spec): number {
+  return parseDuration(gracePeriod) ?? Infinity;
+}

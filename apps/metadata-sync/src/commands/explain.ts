@@ -1,24 +1,16 @@
-import {
-  describeRef,
-  Failure,
-  namespaceOption,
-  outputOption,
-  palette,
-  printableJson,
-  type Cli,
-} from '@trueup/core';
+import { describeRef, Failure, palette, printableJson } from '@trueup/core';
+import { namespaceOption, outputOption, type Cli } from '@trueup/core/cli';
 import { Command } from 'commander';
-import type { SyncController } from '../controller.ts';
-import { explain } from '../explain/explain.ts';
-import { explanationAsText } from '../explain/text.ts';
 import type { Spec } from '../policy.ts';
+import { explain, type ExplainedPolicy } from './explain/explain.ts';
+import { explanationAsText } from './explain/text.ts';
 
 interface Options {
   readonly namespace?: string;
   readonly output?: 'json';
 }
 
-export function explainCommand(cli: Cli<Spec, SyncController>): Command {
+export function explainCommand(cli: Cli<Spec, ExplainedPolicy>): Command {
   return new Command('explain')
     .description('say which policy and source put each key on an object, or why one is missing')
     .argument('<kind/name>', 'the object, such as pod/web-0')

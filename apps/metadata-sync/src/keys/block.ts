@@ -1,14 +1,6 @@
 // Reads a metadata block of any object into the little that planning needs.
-import {
-  entryOf,
-  fieldAt,
-  isMap,
-  labelSelectorSchema,
-  setEntry,
-  type FieldPath,
-  type LabelSelector,
-  type StringMap,
-} from '@trueup/core';
+import { entryOf, fieldAt, isMap, setEntry, type FieldPath, type StringMap } from '@trueup/core';
+import { labelSelectorSchema, type LabelSelector } from '@trueup/core/schema';
 import { NO_KEYS, readLedgers, type Ledger, type OwnedKeys } from './ledger.ts';
 import { SECTIONS, type Key, type Section } from './section.ts';
 

@@ -1,5 +1,6 @@
 // The keys that selectors and pod templates depend on.
-import { entryOf, matchesSelector, selectorKeys, type LabelSelector } from '@trueup/core';
+import { entryOf } from '@trueup/core';
+import { matchesSelector, selectorKeys, type LabelSelector } from '@trueup/core/schema';
 import type { OwnedKeys } from './ledger.ts';
 import { describeKey, type Key, type Section } from './section.ts';
 

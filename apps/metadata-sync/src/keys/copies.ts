@@ -7,7 +7,7 @@ import {
   type ManagedFieldsEntry,
 } from '@trueup/core';
 import { APP_NAME } from '../policy.ts';
-import { DEPLOYMENT, REPLICA_SET } from '../targets/workloads.ts';
+import { DEPLOYMENT, REPLICA_SET } from './workloads.ts';
 import { readBlock, withOwnership, type Block } from './block.ts';
 import { ledgerKey, NO_KEYS, type Ledger, type OwnedKeys } from './ledger.ts';
 import { markedKeys, policyOfMarker } from './markers.ts';

@@ -10,11 +10,11 @@ import { describeKey, SECTIONS, type Key } from './section.ts';
 export interface Peer {
   readonly policy: string;
   readonly owns: OwnedKeys;
-  /** Undefined if that is not known, or it is not at work here. It then stands by what is there. */
+  /** Undefined if that is not known, or it is not at work here. That policy then keeps the keys that it owns, at their present values. */
   readonly wanted: Wanted | undefined;
 }
 
-export interface Situation {
+export interface KeysInput {
   readonly policy: string;
   readonly rules: Pick<KeyRules, 'mayRemove'>;
   readonly overwrite: boolean;
@@ -48,8 +48,8 @@ interface Verdict {
 export type Decision = Facts & Verdict;
 
 /** One decision for each key that is wanted or owned. */
-export function decideKeys(situation: Situation): Decision[] {
-  const { block, wanted, policy } = situation;
+export function decideKeys(input: KeysInput): Decision[] {
+  const { block, wanted, policy } = input;
   const owned = ledgerIn(block, policy) ?? NO_KEYS;
   const decisions: Decision[] = [];
   for (const section of SECTIONS) {
@@ -62,7 +62,7 @@ export function decideKeys(situation: Situation): Decision[] {
         wanted: entryOf(wanted?.[section], key),
         isOwned: ours.has(key),
       };
-      decisions.push(Object.assign(facts, decide(situation, facts)));
+      decisions.push(Object.assign(facts, decide(input, facts)));
     }
   }
   return decisions;
@@ -83,64 +83,64 @@ export function staysOwned({ step, isOwned }: Decision): boolean {
   return step === 'hold' ? isOwned : step !== 'remove' && step !== 'release' && step !== 'leave';
 }
 
-function decide(situation: Situation, facts: Facts): Verdict {
-  if (facts.wanted === undefined) return letGo(situation, facts);
+function decide(input: KeysInput, facts: Facts): Verdict {
+  if (facts.wanted === undefined) return letGo(input, facts);
   return facts.current === facts.wanted
-    ? takeAsItIs(situation, facts)
-    : write(situation, facts, facts.wanted);
+    ? takeAsItIs(input, facts)
+    : write(input, facts, facts.wanted);
 }
 
-function letGo(situation: Situation, facts: Facts): Verdict {
-  const { wanted, rules, claims } = situation;
+function letGo(input: KeysInput, facts: Facts): Verdict {
+  const { wanted, rules, claims } = input;
   if (wanted && standsBy(wanted, facts)) return { step: 'hold' };
-  const isShared = holdersOf(situation, facts).length > 0;
+  const isShared = holdersOf(input, facts).length > 0;
   if (facts.current === undefined || isShared || !rules.mayRemove(facts))
     return { step: 'release' };
   const obstacle = claimOn(claims, facts);
   return { step: obstacle ? 'hold' : 'remove', obstacle };
 }
 
-function takeAsItIs(situation: Situation, facts: Facts): Verdict {
+function takeAsItIs(input: KeysInput, facts: Facts): Verdict {
   if (facts.isOwned) return { step: 'keep' };
-  const claim = claimOn(situation.claims, facts);
+  const claim = claimOn(input.claims, facts);
   if (claim) return { step: 'leave', obstacle: claim };
-  const obstacle = peerConflict(situation, facts);
+  const obstacle = peerConflict(input, facts);
   return { step: obstacle ? 'hold' : 'adopt', obstacle };
 }
 
-function write(situation: Situation, facts: Facts, value: string): Verdict {
-  const { claims } = situation;
+function write(input: KeysInput, facts: Facts, value: string): Verdict {
+  const { claims } = input;
   const isNew = facts.current === undefined;
   const obstacle =
     (isNew ? claimAgainst(claims, facts, value) : claimOn(claims, facts)) ??
-    peerConflict(situation, facts) ??
-    foreignConflict(situation, facts);
+    peerConflict(input, facts) ??
+    foreignConflict(input, facts);
   if (obstacle) return { step: 'hold', obstacle };
   return { step: isNew ? 'add' : 'change' };
 }
 
 /** Of two owners that disagree, the one whose value stands keeps the key; failing that, the first by name. */
-function peerConflict(situation: Situation, facts: Facts): Obstacle | undefined {
+function peerConflict(input: KeysInput, facts: Facts): Obstacle | undefined {
   const { section, key, current } = facts;
-  const rival = holdersOf(situation, facts).find((peer) => {
+  const rival = holdersOf(input, facts).find((peer) => {
     const theirs = entryOf(peer.wanted?.[section], key) ?? current;
     if (theirs === undefined || theirs === facts.wanted) return false;
-    return !facts.isOwned || theirs === current || compareText(peer.policy, situation.policy) < 0;
+    return !facts.isOwned || theirs === current || compareText(peer.policy, input.policy) < 0;
   });
   if (!rival) return undefined;
   const message = `the policy ${rival.policy} holds the ${describeKey(facts)} with another value`;
   return { reason: 'Conflict', message };
 }
 
-function foreignConflict(situation: Situation, facts: Facts): Obstacle | undefined {
-  const isFree = facts.current === undefined || facts.isOwned || situation.overwrite;
-  if (isFree || holdersOf(situation, facts).length > 0) return undefined;
+function foreignConflict(input: KeysInput, facts: Facts): Obstacle | undefined {
+  const isFree = facts.current === undefined || facts.isOwned || input.overwrite;
+  if (isFree || holdersOf(input, facts).length > 0) return undefined;
   const message = `the ${describeKey(facts)} has another value, which this policy did not write`;
   return { reason: 'Conflict', message };
 }
 
 /** A peer that no longer wants a key has let go, even where its ledger cannot be rewritten to say so. */
-function holdersOf({ peers }: Situation, one: Key): Peer[] {
+function holdersOf({ peers }: KeysInput, one: Key): Peer[] {
   return peers.filter(
     ({ owns, wanted }) => owns[one.section].includes(one.key) && (!wanted || standsBy(wanted, one)),
   );

@@ -1,5 +1,6 @@
 // The ledger, version 1: which keys of a block a policy owns, in an annotation of that block.
-import { compareText, GROUP, isMap } from '@trueup/core';
+import { compareText, isMap } from '@trueup/core';
+import { GROUP } from '@trueup/core/schema';
 import type { BySection } from './section.ts';
 
 const LEDGER_PREFIX = `sync.${GROUP}/`;

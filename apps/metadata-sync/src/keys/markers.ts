@@ -4,7 +4,8 @@
 // and copies them all back in a rollback. A ledger is one annotation, so it gets overwritten. A
 // marker has an annotation to itself, and so goes wherever the key that it stands for goes.
 import { hash } from 'node:crypto';
-import { entryOf, GROUP, type StringMap } from '@trueup/core';
+import { entryOf, type StringMap } from '@trueup/core';
+import { GROUP } from '@trueup/core/schema';
 import { digest } from './digest.ts';
 import { SECTIONS, type BySection, type Key } from './section.ts';
 

@@ -1,5 +1,6 @@
 // Pure: which label changes would move a pod into or out of someone's selector.
-import { matchesSelector, setEntry, type LabelSelector, type StringMap } from '@trueup/core';
+import { setEntry, type StringMap } from '@trueup/core';
+import { matchesSelector, type LabelSelector } from '@trueup/core/schema';
 import { unlistedKeys, type Block } from './block.ts';
 import { allowsValue, type Obstacle } from './claims.ts';
 import { hold, isWrite, type Decision } from './decide.ts';

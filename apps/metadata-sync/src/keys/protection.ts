@@ -1,5 +1,6 @@
 // Keys that mean something to Kubernetes or to a deployment tool, and so are not copied lightly.
-import { GROUP, LAST_APPLIED } from '@trueup/core';
+import { LAST_APPLIED } from '@trueup/core';
+import { GROUP } from '@trueup/core/schema';
 
 /** What a policy must write for a key to match: any pattern, its whole domain, or its exact name. */
 export type Protection = 'none' | 'domain' | 'exact' | 'never';

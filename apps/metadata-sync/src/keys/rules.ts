@@ -1,12 +1,6 @@
-import {
-  canonicalJson,
-  entryOf,
-  isLabelValue,
-  setEntry,
-  type Derivation,
-  type KubeObject,
-  type StringMap,
-} from '@trueup/core';
+import { canonicalJson, entryOf, setEntry, type KubeObject, type StringMap } from '@trueup/core';
+import type { Derivation } from '@trueup/core/cache';
+import { isLabelValue } from '@trueup/core/schema';
 import type { KeyRef, Spec } from '../policy.ts';
 import { digest } from './digest.ts';
 import { KeyFilter, type Admission } from './filter.ts';
@@ -65,6 +59,7 @@ export class KeyRules {
     return {
       id: `wanted ${canonicalJson(this.#spec)}`,
       needsBody: false,
+      otherwise: { ...NOTHING_WANTED, ledgers: [] } satisfies Source['derived'],
       compute: ({ metadata }): Source['derived'] => ({
         ...this.wantedFrom(metadata),
         ledgers: readLedgers(Object.entries(metadata.annotations ?? {})),

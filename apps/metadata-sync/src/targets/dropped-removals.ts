@@ -1,9 +1,11 @@
 // A key and its ledger entry leave in one patch, of which admission may keep only the ledger's part.
-import { Failure, fieldAt, refOf, type Client, type KubeObject, type Watch } from '@trueup/core';
+import { Failure, fieldAt, type KubeObject, type UidRef } from '@trueup/core';
+import type { Watch } from '@trueup/core/cache';
+import type { PolicyContext } from '@trueup/core/policy';
 import { formatLedger, ledgerKey, NO_KEYS, readLedger } from '../keys/ledger.ts';
 import { markerFor } from '../keys/markers.ts';
+import { patchFor, type BlockPlan, type Edit } from '../keys/plan-block.ts';
 import type { Key, Section } from '../keys/section.ts';
-import { patchFor, type BlockPlan, type Edit } from '../plan.ts';
 import type { Target } from './view.ts';
 
 const MOST_TRIES = 3;
@@ -12,47 +14,34 @@ export function isRemoval({ decision }: Edit): boolean {
   return decision?.step === 'remove';
 }
 
-/** Puts keys whose removal did not last back in their ledgers. */
-export class DroppedRemovals {
-  readonly #client: Client;
-  readonly #policy: string;
-
-  /** This finishes a write that has begun, so `client` must go on when the policy changes or goes. */
-  constructor(client: Client, policy: string) {
-    this.#client = client;
-    this.#policy = policy;
-  }
-
-  /**
-   * Call after the patch for `blocks`, with the server's answer if there was one. Gives the target
-   * as it was last seen. A failure is left to the target's next plan, which knows of these keys too.
-   */
-  async putBack(
-    watch: Watch<Target>,
-    target: Target,
-    blocks: readonly BlockPlan[],
-    answer?: KubeObject,
-  ): Promise<KubeObject | undefined> {
-    const removing = blocks.filter(
-      ({ effect, edits }) => effect !== 'rolls' && edits.some(isRemoval),
-    );
-    if (removing.length === 0) return answer;
-    const [ref, { metadataOnly }] = [refOf(target), watch];
-    let known = answer;
-    for (let tries = 1; tries <= MOST_TRIES; tries++) {
-      try {
-        const live = known ?? (await this.#client.find(ref, { metadataOnly }));
-        if (live?.metadata.uid !== ref.uid) break;
-        const edits = removing.flatMap((block) => recordsToRestore(this.#policy, live, block));
-        if (edits.length === 0) return live;
-        const { resourceVersion } = live.metadata;
-        return await this.#client.patch(ref, patchFor(edits), { resourceVersion, metadataOnly });
-      } catch (error) {
-        if (!(error instanceof Failure)) throw error;
-        known = undefined;
-      }
+/**
+ * Puts keys whose removal did not last back in their ledgers. Call it after the patch for `blocks`,
+ * with the server's answer if there was one. A failure is left to the target's next plan.
+ */
+export async function putBack(
+  { finishingClient: client, policy }: PolicyContext<unknown>,
+  watch: Watch<Target>,
+  ref: UidRef,
+  blocks: readonly BlockPlan[],
+  answer?: KubeObject,
+): Promise<void> {
+  const removing = blocks.filter(
+    ({ effect, edits }) => effect !== 'rolls' && edits.some(isRemoval),
+  );
+  const { metadataOnly } = watch;
+  for (let tries = 1; removing.length > 0 && tries <= MOST_TRIES; tries++) {
+    try {
+      const live = (tries === 1 && answer) || (await client.find(ref, { metadataOnly }));
+      if (live?.metadata.uid !== ref.uid) return;
+      const edits = removing.flatMap((block) => recordsToRestore(policy.name, live, block));
+      if (edits.length === 0) return watch.accept(live);
+      const { resourceVersion } = live.metadata;
+      return watch.accept(
+        await client.patch(ref, patchFor(edits), { resourceVersion, metadataOnly }),
+      );
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
     }
-    return answer;
   }
 }
 

@@ -1,7 +1,7 @@
-import { ApiError } from '@trueup/core';
-import * as fc from 'fast-check';
+import { ApiError } from '@trueup/core/client';
 import { expect, test } from 'vitest';
 import { refusedAmong } from './refusals.ts';
+import * as fc from 'fast-check';
 
 const NO = new ApiError(422, 'no');
 const KEYS = Array.from({ length: 20 }, (_, index) => index);

@@ -1,5 +1,5 @@
 // Finds which of a patch's keys the server refuses, since a refusal need not say.
-import type { ApiError } from '@trueup/core';
+import type { ApiError } from '@trueup/core/client';
 
 /** With more keys than this, it pays to ask first whether the server takes any write at all. */
 const FEW_KEYS = 8;

@@ -1,16 +1,13 @@
 // The kinds that pick pods by label, and what a cache keeps of each.
-import {
-  fieldAt,
-  isMap,
-  type Derivation,
-  type KindRef,
-  type KubeObject,
-  type LabelSelector,
-  type View,
-} from '@trueup/core';
+import { fieldAt, isMap, type KindRef, type KubeObject } from '@trueup/core';
+import type { Derivation, View } from '@trueup/core/cache';
+import type { LabelSelector } from '@trueup/core/schema';
 import { readBlock, readSelector, unlistedKeys } from '../keys/block.ts';
 import type { OwnedKeys } from '../keys/ledger.ts';
-import { POD_TEMPLATE, WORKLOADS } from './workloads.ts';
+import { POD_TEMPLATE, WORKLOADS } from '../keys/workloads.ts';
+
+/** Stands for a namespace where a selector reaches beyond its own. No namespace has this name. */
+export const ANY_NAMESPACE = '*';
 
 /** Pods that a NetworkPolicy's rules let in or out. */
 export interface NetworkPeer {

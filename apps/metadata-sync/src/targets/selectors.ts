@@ -1,25 +1,19 @@
-import {
-  compareText,
-  describeRef,
-  describeState,
-  isSameContent,
-  isSameKind,
-  KindNotFoundError,
-  Listeners,
-  missingRight,
-  refOf,
-  type Informers,
-  type KeyIndex,
-  type LabelSelector,
-  type Watch,
-} from '@trueup/core';
+import { compareText, describeRef, isSameKind, Listeners, refOf } from '@trueup/core';
+import { describeState, type KeyIndex, type Watch } from '@trueup/core/cache';
+import { KindNotFoundError, missingRight } from '@trueup/core/client';
+import { NotYet, type Check, type PolicyContext } from '@trueup/core/policy';
+import type { LabelSelector } from '@trueup/core/schema';
+import type { Block } from '../keys/block.ts';
 import { allowsValue, type Obstacle } from '../keys/claims.ts';
 import { SELECTORS_UNKNOWN, type PodSelector, type PodSelectors } from '../keys/membership.ts';
-import { CLAIMS, SELECTING_KINDS, type Selecting } from './selecting.ts';
-import { DEPLOYMENT } from './workloads.ts';
+import { holdsPodLabels, holdsReplicaSetLabels } from '../keys/templates.ts';
+import { DEPLOYMENT } from '../keys/workloads.ts';
+import { writesLabels, type Spec } from '../policy.ts';
+import { WAIT_MS } from './plan.ts';
+import { ANY_NAMESPACE, CLAIMS, SELECTING_KINDS, type Selecting } from './selecting.ts';
+import type { Targets } from './targets.ts';
+import type { Target } from './view.ts';
 
-/** Stands for a namespace where a selector reaches beyond its own. No namespace has this name. */
-export const ANY_NAMESPACE = '*';
 const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name';
 
 interface Indexed {
@@ -38,17 +32,19 @@ export class Selectors {
   readonly changes = new Listeners<[namespace: string]>();
   /** Hears when a watch starts, syncs, fails or heals. */
   readonly stateChanges = new Listeners();
-  readonly #informers: Informers;
-  readonly #signal: AbortSignal;
+  readonly #context: PolicyContext<Spec>;
   #kinds: readonly Indexed[] = [];
 
-  constructor(informers: Informers, signal: AbortSignal) {
-    this.#informers = informers;
-    this.#signal = signal;
-  }
-
-  get isStarted(): boolean {
-    return this.#kinds.length > 0;
+  /** It starts on first need, since only an object can show that an unknown kind has a pod template. */
+  constructor(context: PolicyContext<Spec>, targets: Targets) {
+    this.#context = context;
+    for (const kind of writesLabels(context.policy.spec) ? targets.kinds : []) {
+      const startFor = (target: Target | undefined): void => {
+        if (this.#kinds.length === 0 && kind.isSelectable(target)) this.#start();
+      };
+      for (const target of [undefined, ...kind.watch.values()]) startFor(target);
+      kind.watch.onChange((_key, _before, after) => startFor(after));
+    }
   }
 
   /** Whether some watch has yet to sync or fail, or to prove its cache after a break. */
@@ -59,31 +55,31 @@ export class Selectors {
     );
   }
 
-  start(): void {
-    if (this.isStarted) return;
-    this.#kinds = SELECTING_KINDS.map((view) => {
-      const watch = this.#informers.watch<Selecting>(view, this.#signal);
-      const byTerm = watch.index(termsOf);
-      watch.onState(() => this.stateChanges.emit());
-      watch.onTrusted(() => this.stateChanges.emit());
-      watch.onChange((_key, before, after) => this.#tell(before, after));
-      return { watch, byTerm, isWorkload: view.derive === CLAIMS };
-    });
-    this.stateChanges.emit();
+  /** Those that can pick the pods of a block, or a ReplicaSet that has no controller. */
+  on(target: Target, path: string, block: Block): PodSelectors | undefined {
+    const { namespace } = target.metadata;
+    if (this.#kinds.length === 0 || namespace === undefined) return undefined;
+    if (holdsPodLabels(target, path, block.isPodTemplate)) return among(this.#kinds, namespace);
+    if (target.derived.controller || !holdsReplicaSetLabels(target, path)) return undefined;
+    const deployments = this.#kinds.filter(({ watch }) => isSameKind(watch.kind, DEPLOYMENT));
+    return { ...among(deployments, namespace), subject: 'ReplicaSet' };
+  }
+
+  check(): Check {
+    const { policy } = this.#context;
+    return {
+      name: 'selectors',
+      keys: () => [policy.name],
+      subscribe: (queue) => this.stateChanges.add(() => queue.enqueueAll()),
+      problemsOf: () => {
+        if (this.isSyncing) return new NotYet(WAIT_MS);
+        return this.obstacle ? [{ ...this.obstacle, object: policy }] : [];
+      },
+    };
   }
 
   settled(): Promise<unknown> {
     return Promise.all(this.#kinds.map(({ watch }) => watch.settled()));
-  }
-
-  in(namespace: string): PodSelectors {
-    return among(this.#kinds, namespace);
-  }
-
-  /** Those that can pick a ReplicaSet. */
-  ofDeploymentsIn(namespace: string): PodSelectors {
-    const kinds = this.#kinds.filter(({ watch }) => isSameKind(watch.kind, DEPLOYMENT));
-    return { ...among(kinds, namespace), subject: 'ReplicaSet' };
   }
 
   /** Set if the installation cannot read some kind. The policy then goes on without it. */
@@ -96,10 +92,21 @@ export class Selectors {
     return { reason: SELECTORS_UNKNOWN, message };
   }
 
-  #tell(before: Selecting | undefined, after: Selecting | undefined): void {
-    if (isSameContent(before, after)) return;
-    const reaches = [before, after].flatMap((object) => (object ? reachesOf(object) : []));
-    for (const namespace of new Set(reaches.map(([where]) => where))) this.changes.emit(namespace);
+  #start(): void {
+    this.#kinds = SELECTING_KINDS.map((view) => {
+      const watch = this.#context.watchAside<Selecting>(view);
+      const byTerm = watch.index(termsOf);
+      watch.onState(() => this.stateChanges.emit());
+      watch.onTrusted(() => this.stateChanges.emit());
+      watch.onChange((_key, before, after) => {
+        if (watch.isSame(before, after)) return;
+        const reaches = [before, after].flatMap((object) => (object ? reachesOf(object) : []));
+        for (const namespace of new Set(reaches.map(([where]) => where)))
+          this.changes.emit(namespace);
+      });
+      return { watch, byTerm, isWorkload: view.derive === CLAIMS };
+    });
+    this.stateChanges.emit();
   }
 }
 

@@ -1,21 +1,14 @@
-import {
-  childController,
-  type Children,
-  type Informers,
-  type KindRef,
-  type Parent,
-  type PolicyContext,
-  type Selected,
-  type Watch,
-} from '@trueup/core';
+import { childController, type KindRef } from '@trueup/core';
+import type { Watch } from '@trueup/core/cache';
+import type { Children, Parent, PolicyContext, Selected } from '@trueup/core/policy';
+import type { BlockPath } from '../keys/plan-block.ts';
 import type { KeyRules, Source } from '../keys/rules.ts';
-import type { BlockPath } from '../plan.ts';
+import { holdsPodLabels, holdsReplicaSetLabels } from '../keys/templates.ts';
+import { kindId } from '../keys/workloads.ts';
 import { OWN_METADATA, type Spec, type TargetSpec } from '../policy.ts';
-import type { WrittenPath } from '../state/record-format.ts';
+import type { WrittenPath } from '../record/format.ts';
 import { toQueueKey } from './queue-key.ts';
-import { holdsPodLabels, holdsReplicaSetLabels } from './templates.ts';
-import { fieldsReadBy, targetDerivation, type Target } from './view.ts';
-import { kindId } from './workloads.ts';
+import { matchLedgers, targetDerivation, type Target } from './view.ts';
 
 /** How a target stands with one entry of `targets`. */
 export type Link =
@@ -28,67 +21,94 @@ export interface Assignment {
   readonly allowRollout: boolean;
 }
 
-export interface Entry {
+export interface TargetEntry {
   readonly spec: TargetSpec;
   readonly children: Children<Target, Source>;
 }
 
 export interface TargetKindOptions {
-  readonly context: PolicyContext<Spec>;
-  readonly informers: Informers;
   readonly rules: KeyRules;
   /** Undefined for a policy that is being deleted, which links nothing. */
   readonly sources: Selected<Source> | undefined;
   /** Paths that the policy has written and now only prunes. */
-  readonly leftovers: readonly WrittenPath[];
+  readonly pendingPrunes: readonly WrittenPath[];
 }
 
 /** All of a policy's targets of one kind. An object has one queue key, however many entries select it. */
 export class TargetKind {
   readonly id: string;
   readonly paths: readonly BlockPath[];
-  readonly entries: readonly Entry[];
+  readonly entries: readonly TargetEntry[];
   readonly watch: Watch<Target>;
-  #leftovers: readonly WrittenPath[];
+  pendingPrunes: readonly WrittenPath[];
   readonly #life: AbortController;
 
-  constructor({ apiVersion, kind }: KindRef, options: TargetKindOptions) {
-    const { context, informers, rules, sources } = options;
+  constructor(
+    context: PolicyContext<Spec>,
+    { apiVersion, kind }: KindRef,
+    options: TargetKindOptions,
+  ) {
+    const { rules, sources } = options;
+    const {
+      name,
+      spec: { targets, prune },
+    } = context.policy;
     this.id = kindId({ apiVersion, kind });
     this.#life = childController(context.signal);
-    this.#leftovers = options.leftovers.filter((one) => kindId(one) === this.id);
-    const all = context.policy.spec.targets;
-    const specs = sources ? all.filter((one) => kindId(one) === this.id) : [];
-    const paths = [...specs.flatMap((one) => one.paths), ...this.#leftovers.map((one) => one.path)];
+    this.pendingPrunes = options.pendingPrunes.filter((one) => kindId(one) === this.id);
+    const specs = sources ? targets.filter((one) => kindId(one) === this.id) : [];
+    const paths = [
+      ...specs.flatMap((one) => one.paths),
+      ...this.pendingPrunes.map((one) => one.path),
+    ];
     this.paths = [...new Set(paths)].map((text) => ({ text, steps: text.split('.') }));
     const derive = targetDerivation({ apiVersion, kind }, this.paths, rules);
-    const view = { fields: fieldsReadBy(specs), derive };
     this.entries = specs.flatMap((spec) => {
-      const at = `spec.targets[${all.indexOf(spec)}]`;
-      if (!sources) return [];
-      return {
-        spec,
-        children: context.selectChildren<Target, Source>(spec, sources, { at, ...view }),
+      const selecting = {
+        at: `spec.targets[${targets.indexOf(spec)}]`,
+        derive,
+        skipUnselected: true,
       };
+      return sources
+        ? { spec, children: context.selectChildren<Target, Source>(spec, sources, selecting) }
+        : [];
     });
+    const match = [
+      ...specs.map(({ selector = {} }) => ({ selector })),
+      ...(prune ? matchLedgers({ apiVersion, kind }, this.paths, name) : []),
+    ];
+    const fields = this.entries.flatMap(({ children }) => children.watch.fields);
+    const view = { apiVersion, kind, derive, fields, match };
     // A kind that is only pruned may be gone, and its watch ends with the pruning.
     this.watch =
-      this.entries[0]?.children.watch ??
-      informers.watch({ apiVersion, kind, ...view }, this.#life.signal);
-  }
-
-  get leftovers(): readonly WrittenPath[] {
-    return this.#leftovers;
+      specs.length > 0 ? context.watch(view) : context.watchAside(view, this.#life.signal);
+    if (specs.length === 0) this.watch.onState(() => context.enqueueAll());
   }
 
   /** False once nothing is left to do for this kind. */
   get isActive(): boolean {
-    return this.entries.length + this.#leftovers.length > 0;
+    return this.entries.length + this.pendingPrunes.length > 0;
   }
 
-  forgetLeftovers(): void {
-    this.#leftovers = [];
+  /** Gives the paths that were being pruned. */
+  endPruning(): readonly WrittenPath[] {
+    const paths = this.pendingPrunes;
+    this.pendingPrunes = [];
     this.#life.abort();
+    return paths;
+  }
+
+  /** Hears the queue key of a target that has changed, or whose source has. */
+  onAffected(listener: (queueKey: string) => void): void {
+    const tell = (objectKey: string): void => listener(this.queueKey(objectKey));
+    this.watch.onChange(tell);
+    for (const { children } of this.entries) children.onChildAffected(tell);
+  }
+
+  /** The queue keys of the targets whose links may lead to this source. */
+  linkedTo(sourceKey: string): string[] {
+    const keys = this.entries.flatMap(({ children }) => [...children.candidatesOf(sourceKey)]);
+    return keys.map((key) => this.queueKey(key));
   }
 
   queueKey(objectKey: string): string {
@@ -136,13 +156,13 @@ export class TargetKind {
       // Pruning restarts pods only if every entry that could have written here allows that.
       if (!unlinked || !spec.allowRollout) unlinked = assignment;
     }
-    const leftover = this.#leftovers.find((one) => one.path === path.text);
-    if (!leftover) return unlinked;
-    return { link: { type: 'unlinked', why: 'not listed' }, allowRollout: leftover.allowRollout };
+    const pending = this.pendingPrunes.find((one) => one.path === path.text);
+    if (!pending) return unlinked;
+    return { link: { type: 'unlinked', why: 'not listed' }, allowRollout: pending.allowRollout };
   }
 }
 
-function outside(children: Entry['children'], target: Target): Link | undefined {
+function outside(children: TargetEntry['children'], target: Target): Link | undefined {
   const judged = children.selected.judge(target);
   if (judged.type === 'selected') return undefined;
   return judged.type === 'unselected' ? { type: 'unlinked', why: 'not selected' } : judged;

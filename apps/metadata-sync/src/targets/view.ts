@@ -1,21 +1,14 @@
 // What the cache keeps of a target.
-import {
-  compileExpression,
-  selectorKeys,
-  type Derivation,
-  type FieldPath,
-  type KindRef,
-  type KubeObject,
-  type OwnerReference,
-} from '@trueup/core';
+import type { KindRef, KubeObject, OwnerReference } from '@trueup/core';
+import type { Derivation, Match } from '@trueup/core/cache';
 import { ledgerIn, readBlock, type Block } from '../keys/block.ts';
 import { hasCopiedAnnotations, readCopiedMetadata } from '../keys/copies.ts';
-import { isLedgerKey, NO_KEYS, readLedgers, type Ledger } from '../keys/ledger.ts';
+import { isLedgerKey, ledgerKey, NO_KEYS, readLedgers, type Ledger } from '../keys/ledger.ts';
+import type { BlockPath } from '../keys/plan-block.ts';
 import type { KeyRules } from '../keys/rules.ts';
 import { SECTIONS } from '../keys/section.ts';
-import type { BlockPath } from '../plan.ts';
-import { OWN_METADATA, type TargetSpec } from '../policy.ts';
-import { isPod, wasBornControlled } from './workloads.ts';
+import { isPod, wasBornControlled } from '../keys/workloads.ts';
+import { OWN_METADATA } from '../policy.ts';
 
 const MOST_SHARED = 512;
 const LONGEST_SHARED = 4096;
@@ -51,6 +44,7 @@ export function targetDerivation(
   return {
     id: `blocks ${paths.map(({ text }) => text).join()} ${rules.annotationsId}`,
     needsBody: paths.some(({ text }) => text !== OWN_METADATA),
+    otherwise: { blocks: [], controller: undefined, isOrphan: false } satisfies Derived,
     compute(object): Derived {
       const owner = object.metadata.ownerReferences?.find(({ controller }) => controller);
       return {
@@ -71,19 +65,11 @@ export function hasLostKey(policy: string, before: Target, after: Target): boole
   });
 }
 
-/** All that any of these entries reads. Asking for it in each gives them one cache between them. */
-export function fieldsReadBy(entries: readonly TargetSpec[]): FieldPath[] {
-  return entries.flatMap(({ selector, namespaceSelector, kind, where, link }) => [
-    ...[
-      ...selectorKeys(selector),
-      ...(kind === 'Namespace' ? selectorKeys(namespaceSelector) : []),
-    ].map((key) => ['metadata', 'labels', key]),
-    ...(link.owner ? [['metadata', 'ownerReferences']] : []),
-    ...(where === undefined ? [] : compileExpression(where, 'bool').fields),
-    ...[link.name, link.namespace].flatMap((source) =>
-      source === undefined ? [] : compileExpression(source, 'string').fields,
-    ),
-  ]);
+/** The objects on which a policy may have keys. Where annotations are copied, that may be any. */
+export function matchLedgers(kind: KindRef, paths: readonly BlockPath[], policy: string): Match[] {
+  if (hasCopiedAnnotations(kind)) return [{ selector: {} }];
+  const selector = { matchExpressions: [{ key: ledgerKey(policy), operator: 'Exists' as const }] };
+  return paths.map(({ steps }) => ({ at: [...steps, 'annotations'], selector }));
 }
 
 /** Gives one copy for equal texts that arrive close together, as those of a workload's pods do. */

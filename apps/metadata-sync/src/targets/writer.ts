@@ -1,23 +1,14 @@
-import {
-  ApiError,
-  FencedError,
-  fieldAt,
-  isRefusal,
-  pendingEdits,
-  refOf,
-  type Blocked,
-  type Intent,
-  type KubeObject,
-  type PolicyContext,
-  type Watch,
-} from '@trueup/core';
-import type { Obstacle } from '../keys/claims.ts';
+import { fieldAt, refOf, type KubeObject, type UidRef } from '@trueup/core';
+import type { Watch } from '@trueup/core/cache';
+import { ApiError, FencedError, isRefusal, pendingEdits } from '@trueup/core/client';
+import type { Blocked, Intent, PolicyContext } from '@trueup/core/policy';
+import type { Decision } from '../keys/decide.ts';
 import { digest } from '../keys/digest.ts';
+import { patchFor, type Edit } from '../keys/plan-block.ts';
 import { describeKey, type Key } from '../keys/section.ts';
-import { patchFor, type Edit } from '../plan.ts';
-import { NOT_PERSISTED, type FailedWrites } from '../state/failed-writes.ts';
-import { isRemoval, type DroppedRemovals } from './dropped-removals.ts';
-import type { PlannedBlock } from './planner.ts';
+import { isRemoval, putBack } from './dropped-removals.ts';
+import { NOT_PERSISTED, type BlockRef, type FailedWrites } from './failed-writes.ts';
+import { isDue, type PlannedBlock } from './plan.ts';
 import { refusedAmong } from './refusals.ts';
 import type { Target } from './view.ts';
 
@@ -25,198 +16,149 @@ const PRUNED = 'pruned';
 const DROPPED =
   'the API server accepted the write but did not keep it; a schema or an admission rule drops it';
 
-/** What became of a plan. */
-export interface Delivery {
-  /** The target as it was planned on, with the version that it now has. */
-  target: Target;
-  /** The server's answer to the last write that it accepted. */
-  response?: KubeObject;
-  /** The server refused or dropped a key, so the rest of its block is to be planned again. */
-  hasFailedKeys: boolean;
-  /** The blocks that the server accepted, each with the edits that it did not keep. */
-  readonly written: { readonly block: PlannedBlock; readonly dropped: readonly Edit[] }[];
-  readonly blocked: Blocked[];
-}
-
 /** How the problem of a failed write starts, after its path. With no key, it is about the whole block. */
 export function failurePrefix(key?: Key): string {
   return `the ${key ? describeKey(key) : 'block'} cannot be written: `;
 }
 
 /** Writes a target's blocks, and keeps each block's fights and each key's failures apart from the others'. */
-export class Writer {
-  readonly #context: Pick<PolicyContext<unknown>, 'client' | 'writes'>;
+export class TargetWrite {
+  /** The version that was planned on, or that of the last write. No other is written over. */
+  version: string;
+  /** The server refused or dropped a key, so the rest of its block is to be planned again. */
+  hasFailedKeys = false;
+  /** The blocks that the server accepted, each with the edits that it did not keep. */
+  readonly written: { readonly block: PlannedBlock; readonly dropped: readonly Edit[] }[] = [];
+  readonly blocked: Blocked[] = [];
+  readonly #context: PolicyContext<unknown>;
   readonly #failedWrites: FailedWrites;
-  readonly #droppedRemovals: DroppedRemovals;
+  readonly #watch: Watch<Target>;
+  readonly #target: UidRef;
 
   constructor(
-    context: Pick<PolicyContext<unknown>, 'client' | 'writes'>,
+    context: PolicyContext<unknown>,
     failedWrites: FailedWrites,
-    droppedRemovals: DroppedRemovals,
-  ) {
-    this.#droppedRemovals = droppedRemovals;
-    this.#failedWrites = failedWrites;
-    this.#context = context;
-  }
-
-  async deliver(
     watch: Watch<Target>,
     target: Target,
-    blocks: readonly PlannedBlock[],
-  ): Promise<Delivery> {
-    const { writes } = this.#context;
-    const delivery: Delivery = { target, hasFailedKeys: false, written: [], blocked: [] };
-    const due: PlannedBlock[] = [];
-    for (const block of blocks) {
-      const hasEdits = block.edits.length > 0;
-      const blocked = hasEdits
-        ? ((await writes.check(refusalIntent(target, block, block.edits))) ??
-          (await writes.check(fightIntent(target, block))))
-        : writes.atRest({ object: refOf(target), part: fightPart(block) });
-      if (blocked) delivery.blocked.push(blocked);
-      else if (hasEdits) due.push(block);
-    }
-    if (due.length > 0) await this.#send(watch, due, delivery);
-    return delivery;
+  ) {
+    this.version = target.metadata.resourceVersion;
+    this.#context = context;
+    this.#failedWrites = failedWrites;
+    this.#watch = watch;
+    this.#target = refOf(target);
   }
 
-  async #send(watch: Watch<Target>, blocks: PlannedBlock[], delivery: Delivery): Promise<void> {
-    const edits = blocks.flatMap((block) => block.edits);
+  async send(blocks: readonly PlannedBlock[]): Promise<void> {
+    const { writes } = this.#context;
+    const due: PlannedBlock[] = [];
+    for (const block of blocks) {
+      const blocked = isDue(block)
+        ? ((await writes.check(refusalIntent(this.#target, block, block.edits))) ??
+          (await writes.check(fightIntent(this.#target, block))))
+        : writes.atRest(fightIntent(this.#target, block));
+      if (blocked) this.blocked.push(blocked);
+      else if (isDue(block)) due.push(block);
+    }
+    if (due.length > 0) await this.#sendTogether(due);
+  }
+
+  async #sendTogether(blocks: readonly PlannedBlock[]): Promise<void> {
     let response: KubeObject;
     try {
-      if (await this.#wouldDropRemoval(watch, blocks, delivery)) return;
-      response = await this.#patch(watch, delivery.target, edits);
+      if (await this.#wouldDropRemoval(blocks)) return;
+      response = await this.#patch(blocks.flatMap((block) => block.edits));
     } catch (error) {
       if (!isRefusal(error)) {
-        if (mayHaveLanded(error)) {
-          for (const block of blocks) this.#noteUnanswered(block);
-          await this.#droppedRemovals.putBack(watch, delivery.target, blocks);
-        }
+        if (mayHaveLanded(error)) await this.#noteUnanswered(blocks);
         throw error;
       }
       // A refusal need not say which block it is about, so each is tried alone.
       for (const block of blocks)
-        await (blocks.length > 1
-          ? this.#send(watch, [block], delivery)
-          : this.#noteRefused(watch, block, error, delivery));
+        await (blocks.length > 1 ? this.#sendTogether([block]) : this.#noteRefused(block, error));
       return;
     }
-    watch.accept(response);
-    for (const block of blocks) this.#noteAccepted(block, response, delivery);
-    const latest = await this.#droppedRemovals.putBack(watch, delivery.target, blocks, response);
-    if (latest && latest !== response) watch.accept(latest);
-    delivery.response = latest;
-    // What has changed since the answer was not planned on, so no other block may be written over it.
-    const { resourceVersion } = response.metadata;
-    delivery.target = {
-      ...delivery.target,
-      metadata: { ...delivery.target.metadata, resourceVersion },
-    };
+    this.#watch.accept(response);
+    for (const block of blocks) this.#noteAccepted(block, response);
+    await putBack(this.#context, this.#watch, this.#target, blocks, response);
+    this.version = response.metadata.resourceVersion;
   }
 
   /** A ledger cannot be put back in a template that rolls, so a removal there gets a dry run first. */
-  async #wouldDropRemoval(
-    watch: Watch<Target>,
-    blocks: readonly PlannedBlock[],
-    delivery: Delivery,
-  ): Promise<boolean> {
+  async #wouldDropRemoval(blocks: readonly PlannedBlock[]): Promise<boolean> {
     const rolling = blocks.filter(
       ({ effect, edits }) => effect === 'rolls' && edits.some(isRemoval),
     );
     if (rolling.length === 0) return false;
     const all = blocks.flatMap((block) => block.edits);
-    const answer = await this.#patch(watch, delivery.target, all, true);
+    const answer = await this.#patch(all, true);
     const dropped = rolling.flatMap(({ at, edits }) =>
       pendingEdits(answer, edits.filter(isRemoval)).flatMap(({ decision }) =>
         decision ? { at, decision } : [],
       ),
     );
-    for (const { at, decision } of dropped)
-      this.#failedWrites.note(at, decision, obstacleTo(decision, NOT_PERSISTED, DROPPED));
-    delivery.hasFailedKeys ||= dropped.length > 0;
+    for (const { at, decision } of dropped) this.#fail(at, decision, NOT_PERSISTED, DROPPED);
     return dropped.length > 0;
   }
 
-  /** Ownership was judged on this version, so the patch must not land on another. */
-  #patch(
-    watch: Watch<Target>,
-    target: Target,
-    edits: readonly Edit[],
-    dryRun = false,
-  ): Promise<KubeObject> {
-    return this.#context.client.patch(refOf(target), patchFor(edits), {
-      resourceVersion: target.metadata.resourceVersion,
-      metadataOnly: watch.metadataOnly,
+  #patch(edits: readonly Edit[], dryRun = false): Promise<KubeObject> {
+    const options = {
+      resourceVersion: this.version,
+      metadataOnly: this.#watch.metadataOnly,
       dryRun,
-    });
+    };
+    return this.#context.client.patch(this.#target, patchFor(edits), options);
   }
 
   /** The patch may have landed with its removals dropped, which would take them out of the ledger. */
-  #noteUnanswered({ at, decisions }: PlannedBlock): void {
-    for (const decision of decisions)
-      if (decision.step === 'remove') this.#failedWrites.note(at, decision, undefined);
+  async #noteUnanswered(blocks: readonly PlannedBlock[]): Promise<void> {
+    for (const { at, decisions } of blocks)
+      for (const one of decisions)
+        if (one.step === 'remove') this.#failedWrites.note(at, one, undefined);
+    await putBack(this.#context, this.#watch, this.#target, blocks);
   }
 
-  async #noteRefused(
-    watch: Watch<Target>,
-    block: PlannedBlock,
-    refusal: ApiError,
-    delivery: Delivery,
-  ): Promise<void> {
-    const { target } = delivery;
-    const records = block.edits.filter(({ decision }) => !decision);
-    const tryOut = (edits: readonly Edit[]): Promise<ApiError | undefined> =>
-      this.#patch(watch, target, [...edits, ...records], true).then(
+  async #noteRefused(block: PlannedBlock, refusal: ApiError): Promise<void> {
+    const keys = block.edits.filter(({ decision }) => decision);
+    const ledgers = block.edits.filter(({ decision }) => !decision);
+    const refused = await refusedAmong(keys, refusal, (edits) =>
+      this.#patch([...edits, ...ledgers], true).then(
         () => undefined,
         (error: unknown) => (isRefusal(error) ? error : Promise.reject(error)),
-      );
-    const refused = await refusedAmong(
-      block.edits.filter(({ decision }) => decision),
-      refusal,
-      tryOut,
+      ),
     );
-    for (const [{ decision }, error] of refused) {
-      if (!decision) continue;
-      this.#failedWrites.note(
-        block.at,
-        decision,
-        obstacleTo(decision, reasonFor(error), error.message),
-      );
-      delivery.hasFailedKeys = true;
-    }
-    if (refused.size === 0)
-      this.#block(block, block.edits, reasonFor(refusal), refusal.message, delivery);
+    for (const [{ decision }, error] of refused)
+      if (decision) this.#fail(block.at, decision, reasonFor(error), error.message);
+    if (refused.size === 0) this.#block(block, block.edits, reasonFor(refusal), refusal.message);
   }
 
-  #noteAccepted(block: PlannedBlock, response: KubeObject, delivery: Delivery): void {
+  #noteAccepted(block: PlannedBlock, response: KubeObject): void {
     const dropped = pendingEdits(response, block.edits);
-    delivery.written.push({ block, dropped });
+    this.written.push({ block, dropped });
     for (const { map, key, decision } of dropped) {
       if (!decision) continue;
       const left = fieldAt(response, [...map, key]);
       const after = { ...decision, current: typeof left === 'string' ? left : undefined };
       // A key that admission gave a value of its own is still one that this policy put there.
       after.isOwned ||= after.current !== decision.current;
-      this.#failedWrites.note(block.at, after, obstacleTo(decision, NOT_PERSISTED, DROPPED));
-      delivery.hasFailedKeys = true;
+      this.#fail(block.at, after, NOT_PERSISTED, DROPPED);
     }
     if (dropped.length > 0 && dropped.every(({ decision }) => !decision))
-      this.#block(block, dropped, NOT_PERSISTED, DROPPED, delivery);
+      this.#block(block, dropped, NOT_PERSISTED, DROPPED);
     if (dropped.length === block.edits.length) return;
-    const result = this.#context.writes.wrote(fightIntent(delivery.target, block));
-    if (result.type === 'written' && result.contested) delivery.blocked.push(result.contested);
+    const result = this.#context.writes.wrote(fightIntent(this.#target, block));
+    if (result.type === 'written' && result.contested) this.blocked.push(result.contested);
   }
 
-  #block(
-    block: PlannedBlock,
-    edits: readonly Edit[],
-    reason: string,
-    cause: string,
-    delivery: Delivery,
-  ): void {
-    const intent = refusalIntent(delivery.target, block, edits);
+  #fail(at: BlockRef, decision: Decision, reason: string, cause: string): void {
+    this.#failedWrites.note(at, decision, { reason, message: failurePrefix(decision) + cause });
+    this.hasFailedKeys = true;
+  }
+
+  #block(block: PlannedBlock, edits: readonly Edit[], reason: string, cause: string): void {
     const message = `${block.path.text}: ${failurePrefix()}${cause}`;
-    delivery.blocked.push(this.#context.writes.block(intent, reason, message));
+    this.blocked.push(
+      this.#context.writes.block(refusalIntent(this.#target, block, edits), reason, message),
+    );
   }
 }
 
@@ -224,29 +166,21 @@ function mayHaveLanded(error: unknown): boolean {
   return error instanceof ApiError ? error.code >= 500 : !(error instanceof FencedError);
 }
 
-function obstacleTo(key: Key, reason: string, cause: string): Obstacle {
-  return { reason, message: failurePrefix(key) + cause };
-}
-
 /** Having to write twice for what one source gives is a fight, whatever became of the ledger. */
-function fightIntent(target: Target, block: PlannedBlock): Intent {
+function fightIntent(object: UidRef, { path, source, edits }: PlannedBlock): Intent {
   return {
-    object: refOf(target),
-    part: fightPart(block),
-    goal: block.source?.derived.goal ?? PRUNED,
-    paths: block.edits.map(({ map, key }) => [...map, key]),
+    object,
+    // Each source has its own history, so a key that flips its target's own link is caught too.
+    part: `${path.text} ${source?.metadata.name ?? ''}`,
+    goal: source?.derived.goal ?? PRUNED,
+    paths: edits.map(({ map, key }) => [...map, key]),
   };
 }
 
-/** Each source has its own history, so a key that flips its target's own link is caught too. */
-function fightPart({ path, source }: PlannedBlock): string {
-  return `${path.text} ${source?.metadata.name ?? ''}`;
-}
-
 /** A refusal holds only for the very same edits, so that it delays no other repair. */
-function refusalIntent(target: Target, block: PlannedBlock, edits: readonly Edit[]): Intent {
+function refusalIntent(object: UidRef, block: PlannedBlock, edits: readonly Edit[]): Intent {
   return {
-    object: refOf(target),
+    object,
     part: block.path.text,
     // Read only for a block that has been refused, so most writes compute no digest.
     get goal() {

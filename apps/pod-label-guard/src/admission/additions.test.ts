@@ -2,8 +2,8 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { labelGuard } from '../policy.ts';
 import { withAdditions } from './additions.ts';
-import { nextVersion } from './installer.ts';
 import { admissionObjects } from './objects.ts';
+import { nextVersion } from './plan.ts';
 import { ruleOf, ruleOn } from './rule.ts';
 
 const term = (key) => ({ key, operator: 'NotIn', values: ['x'] });

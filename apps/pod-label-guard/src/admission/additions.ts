@@ -9,7 +9,7 @@ import {
   type NewObject,
   type ObjectMeta,
 } from '@trueup/core';
-import { ownerOf } from '../ownership.ts';
+import { ownerOf } from './ownership.ts';
 import { bodyOf } from './objects.ts';
 import { RULE_ANNOTATION, type Rule } from './rule.ts';
 
@@ -33,11 +33,15 @@ interface Versions<T = unknown> {
 export function withAdditions(
   wanted: NewObject,
   live: KubeObject & { readonly derived: Rule | undefined },
-): KubeObject {
+): NewObject {
   const written = live.derived ? bodyOf(wanted, { rule: live.derived }) : live;
   const field = 'webhooks' in wanted ? 'webhooks' : 'spec';
   const body = merge(field, descend({ wanted, live, written }, field));
-  return { ...wanted, metadata: mergeMetadata(wanted.metadata, live.metadata), [field]: body };
+  const ownerReferences = mergeOwners(
+    wanted.metadata.ownerReferences,
+    live.metadata.ownerReferences,
+  );
+  return { ...wanted, metadata: { ...wanted.metadata, ownerReferences }, [field]: body };
 }
 
 /** The parts of an admission object that decide what it does, and whose it is. */
@@ -54,15 +58,6 @@ export function essenceOf(object: NewObject): unknown {
 
 export function isSameInEssence(a: NewObject, b: NewObject): boolean {
   return isEqual(essenceOf(a), essenceOf(b));
-}
-
-function mergeMetadata(wanted: NewObject['metadata'], live: ObjectMeta): ObjectMeta {
-  return {
-    ...live,
-    labels: { ...live.labels, ...wanted.labels },
-    annotations: { ...live.annotations, ...wanted.annotations },
-    ownerReferences: mergeOwners(wanted.ownerReferences, live.ownerReferences),
-  };
 }
 
 type Owners = NonNullable<ObjectMeta['ownerReferences']>;

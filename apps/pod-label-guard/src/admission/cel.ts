@@ -1,6 +1,6 @@
 // Pure: a rule -> the CEL that the API server runs. It mirrors `violations` and `reviewWrite`.
-import type { LabelSelector } from '@trueup/core';
-import { KEY_MAPS, nounOf, type KeyMap } from '../pins.ts';
+import type { LabelSelector } from '@trueup/core/schema';
+import { KEY_MAPS, nounOf, type KeyMap } from '../pods/pins.ts';
 import type { Subresource } from './mutators.ts';
 import { PROBE_ANNOTATION, type Rule } from './rule.ts';
 

@@ -1,5 +1,5 @@
 import type { KubeObject } from '@trueup/core';
-import { valueOn, type Pin } from '../pins.ts';
+import { valueOn, type Pin } from '../pods/pins.ts';
 
 /** A mutator that stamps a value cannot be seen on a pod that has it already, but on any other. */
 const VALUES_OF_A_KEY = 2;

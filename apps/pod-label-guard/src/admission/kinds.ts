@@ -1,4 +1,5 @@
-import type { Discovery, KindRef } from '@trueup/core';
+import type { KindRef } from '@trueup/core';
+import type { Discovery } from '@trueup/core/client';
 import type { Mechanism, Spec } from '../policy.ts';
 
 export const ADMISSION_GROUP = 'admissionregistration.k8s.io';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { POLICY_LABEL } from '../ownership.ts';
+import { POLICY_LABEL } from './ownership.ts';
 import { WEBHOOK_NAME } from './kinds.ts';
 import { calledAfter, otherMutators, subresourcesOf } from './mutators.ts';
 

@@ -4,8 +4,8 @@
 // configurations' names. If any changed the object it goes round once more, but calls only those
 // that it called the first time and whose reinvocationPolicy is IfNeeded.
 import { compareText, describeRef, refOf, type KubeObject } from '@trueup/core';
-import { digestOf } from '../digest.ts';
-import { ownerOf } from '../ownership.ts';
+import { digestOf } from '../baselines/digest.ts';
+import { ownerOf } from './ownership.ts';
 import type { Mechanism } from '../policy.ts';
 import { WEBHOOK_CONFIGURATION, WEBHOOK_NAME } from './kinds.ts';
 

@@ -1,15 +1,10 @@
 // Pure: a rule -> admission objects. Defaults are spelled out, so what is stored equals what is sent.
-import {
-  canonicalJson,
-  type KindRef,
-  type LabelSelector,
-  type NewObject,
-  type UidRef,
-} from '@trueup/core';
-import { ownedBy } from '../ownership.ts';
+import { canonicalJson, type KindRef, type NewObject, type UidRef } from '@trueup/core';
+import type { LabelSelector } from '@trueup/core/schema';
 import { denial, matchConditions, restoringPatch } from './cel.ts';
 import { admissionName, WEBHOOK_NAME } from './kinds.ts';
 import { subresourcesOf, type Mutator } from './mutators.ts';
+import { ownedBy } from './ownership.ts';
 import { RULE_ANNOTATION, type Rule } from './rule.ts';
 
 /** The longest that a write which changes a pinned key waits for a silent webhook. */
@@ -22,6 +17,9 @@ const POD_UPDATES = {
   resources: ['pods', 'pods/status'],
   scope: 'Namespaced',
 };
+
+/** Stands for a certificate that is yet to be made. */
+export const NEW_CA_BUNDLE = '(a new certificate)';
 
 /** How the API server reaches and trusts the webhook. */
 export type ClientConfig = { readonly caBundle: string } & (

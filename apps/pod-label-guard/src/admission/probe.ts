@@ -1,12 +1,5 @@
-import {
-  describeRef,
-  isRefusal,
-  keyPatch,
-  refOf,
-  type Client,
-  type KubeObject,
-} from '@trueup/core';
-import { unlessForbidden } from '../forbidden.ts';
+import { describeRef, refOf, type KubeObject } from '@trueup/core';
+import { isRefusal, keyPatch, unlessForbidden, type Client } from '@trueup/core/client';
 import {
   describeKey,
   describeValue,
@@ -17,7 +10,7 @@ import {
   type Key,
   type KeyValue,
   type Pin,
-} from '../pins.ts';
+} from '../pods/pins.ts';
 import type { Mechanism } from '../policy.ts';
 import { admissionName } from './kinds.ts';
 import {

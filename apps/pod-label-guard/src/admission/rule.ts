@@ -1,9 +1,12 @@
 // What one policy asks of one mechanism. It is kept on the admission object, for the webhook to read.
-import { entryOf, labelSelectorSchema, type NewObject, type Policy } from '@trueup/core';
-import * as z from 'zod';
-import { digestOf } from '../digest.ts';
-import { KEY_MAPS, pinsOf } from '../pins.ts';
+import { entryOf, type NewObject } from '@trueup/core';
+import type { Policy } from '@trueup/core/policy';
+import { labelSelectorSchema } from '@trueup/core/schema';
+import { parseVersioned } from '@trueup/core/state';
+import { digestOf } from '../baselines/digest.ts';
+import { KEY_MAPS, pinsOf } from '../pods/pins.ts';
 import type { Mechanism, Spec } from '../policy.ts';
+import * as z from 'zod';
 
 export const RULE_ANNOTATION = 'trueup.dev/label-guard-rule';
 
@@ -59,9 +62,6 @@ export function ruleOf({ name, uid, spec }: Policy<Spec>, setting: Setting): Rul
 
 /** Undefined if the object has no rule that this release can read. */
 export function ruleOn({ metadata }: NewObject): Rule | undefined {
-  try {
-    return ruleSchema.parse(JSON.parse(entryOf(metadata.annotations, RULE_ANNOTATION) ?? ''));
-  } catch {
-    return undefined;
-  }
+  const format = { version: FORMAT_VERSION, schema: ruleSchema };
+  return parseVersioned(format, entryOf(metadata.annotations, RULE_ANNOTATION));
 }

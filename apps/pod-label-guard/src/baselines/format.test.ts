@@ -4,7 +4,7 @@ import stored from '../../test/fixtures/baseline-v1.json' with { type: 'json' };
 import { decodeShard, encodeShard } from './format.ts';
 
 test('version 1 is read, and written back the same', () => {
-  const { baselines } = decodeShard(stored);
+  const { value: baselines } = decodeShard(stored);
   expect(baselines.get('c')).toEqual({
     uid: 'c',
     pod: 'shop/web-2',
@@ -20,11 +20,11 @@ test('version 1 is read, and written back the same', () => {
 });
 
 test.each([
-  [{ version: 2 }, 'its format is 2, not 1'],
-  [{ groups: null }, 'groups is malformed'],
-  [{ groups: stored.groups.slice(1) }, 'its content does not match its digest'],
+  [{ version: 2 }, 'has format version 2, from a newer release'],
+  [{ groups: null }, 'is damaged at groups'],
+  [{ groups: stored.groups.slice(1) }, 'does not match its digest'],
 ])('a shard with %j is damaged', (change, cause) => {
-  expect(decodeShard({ ...stored, ...change })).toEqual({ type: 'damaged', cause });
+  expect(decodeShard({ ...stored, ...change })).toEqual({ type: 'unreadable', cause });
 });
 
 const { metadata, version, digest, groups } = stored;
@@ -44,7 +44,7 @@ test('arbitrary JSON is damaged, and never throws', async () => {
   });
   const property = fc.property(shard, (body) => {
     expect(decodeShard({ ...body, metadata })).toEqual({
-      type: 'damaged',
+      type: 'unreadable',
       cause: expect.any(String),
     });
   });
@@ -58,7 +58,7 @@ test('a shard with any one part replaced or removed is damaged', async () => {
     const body = structuredClone(sound);
     path.slice(0, -1).reduce((inner, key) => inner[key], body)[path.at(-1)] = value;
     const text = JSON.stringify(body);
-    const expected = text === JSON.stringify(sound) ? 'sound' : 'damaged';
+    const expected = text === JSON.stringify(sound) ? 'valid' : 'unreadable';
     expect(decodeShard({ ...JSON.parse(text), metadata }).type).toBe(expected);
   });
   await fc.assert(property, { seed: 4, numRuns: 1000 });

@@ -1,13 +1,14 @@
 // The stored form of baselines: shards, in which pods with equal values share one group.
+import type { KubeObject } from '@trueup/core';
 import {
   API_VERSION,
   customResourceDefinition,
   type CustomResourceDefinition,
-  type KubeObject,
-} from '@trueup/core';
+} from '@trueup/core/schema';
+import { readVersioned, type Stored } from '@trueup/core/state';
+import { KEY_MAPS, type KeyValue } from '../pods/pins.ts';
+import { digestOf } from './digest.ts';
 import * as z from 'zod';
-import { digestOf } from '../digest.ts';
-import { KEY_MAPS, type KeyValue } from '../pins.ts';
 
 export const SHARD = { apiVersion: API_VERSION, kind: 'LabelGuardBaseline' } as const;
 export const SHARD_PLURAL = 'labelguardbaselines';
@@ -32,9 +33,8 @@ export interface Baseline extends Pinned {
   readonly shard?: string | undefined;
 }
 
-export type ShardContent =
-  | { readonly type: 'sound'; readonly baselines: ReadonlyMap<string, Baseline> }
-  | { readonly type: 'damaged'; readonly cause: string };
+/** By UID. */
+export type ShardContent = Stored<ReadonlyMap<string, Baseline>>;
 
 const groupSchema = z.object({
   origin: z.enum(ORIGINS).describe('Taken at creation, when first seen later, or by repin.'),
@@ -93,21 +93,16 @@ export function encodeShard(baselines: Iterable<Baseline>): z.infer<typeof shard
 }
 
 export function decodeShard(object: KubeObject): ShardContent {
-  if (object.version !== FORMAT_VERSION)
-    return damaged(`its format is ${JSON.stringify(object.version)}, not ${FORMAT_VERSION}`);
-  const parsed = shardSchema.safeParse(object);
-  if (!parsed.success) return damaged(`${parsed.error.issues[0]?.path.join('.')} is malformed`);
-  const { digest, groups } = parsed.data;
-  if (digest !== digestOf(groups)) return damaged('its content does not match its digest');
+  const stored = readVersioned({ version: FORMAT_VERSION, schema: shardSchema }, object);
+  if (stored.type !== 'valid') return stored;
+  const { digest, groups } = stored.value;
+  if (digest !== digestOf(groups))
+    return { type: 'unreadable', cause: 'does not match its digest' };
   const shard = object.metadata.name;
   const baselines = new Map<string, Baseline>();
   for (const { origin, revision, values, pods } of groups) {
     for (const { pod, uid } of pods)
       baselines.set(uid, { uid, pod, revision, origin, values, shard });
   }
-  return { type: 'sound', baselines };
-}
-
-function damaged(cause: string): ShardContent {
-  return { type: 'damaged', cause };
+  return { type: 'valid', value: baselines };
 }

@@ -1,6 +1,7 @@
-import { describeRef, refOf, type Connection } from '@trueup/core';
+import { describeRef, refOf } from '@trueup/core';
+import type { Connection } from '@trueup/core/cli';
 import { discoverMechanisms } from '../admission/kinds.ts';
-import { POLICY_LABEL } from '../ownership.ts';
+import { POLICY_LABEL } from '../admission/ownership.ts';
 
 /** Removes every admission object that the app made, whether or not its policy still exists. */
 export async function cleanup({ client }: Connection): Promise<string[]> {

@@ -1,33 +1,26 @@
 import {
   describeRef,
   Failure,
-  isAnnotationKey,
-  isLabelValue,
-  isObjectName,
-  matchesSelector,
   NAMESPACE_KIND,
-  namespaceOption,
-  policyRef,
   printable,
   refOf,
-  submitRequest,
   UsageError,
-  type Cli,
   type KubeObject,
-  type Policy,
 } from '@trueup/core';
+import { namespaceOption, submitRequest, type Cli } from '@trueup/core/cli';
+import { policyRef, type OpenPolicy, type Policy } from '@trueup/core/policy';
+import { isAnnotationKey, isLabelValue, isObjectName, matchesSelector } from '@trueup/core/schema';
 import { Command } from 'commander';
-import type { GuardController } from '../controller.ts';
-import { POD, type KeyMap } from '../pins.ts';
+import { POD, type KeyMap } from '../pods/pins.ts';
+import type { RepinRequest } from '../pods/repin.ts';
 import { isActive, type Spec } from '../policy.ts';
-import type { RepinRequest } from '../repin.ts';
 
 interface Options {
   readonly namespace?: string;
   readonly annotation?: true;
 }
 
-type GuardCli = Cli<Spec, GuardController>;
+type GuardCli = Cli<Spec, OpenPolicy>;
 
 export function repinCommand(cli: GuardCli): Command {
   return new Command('repin')

@@ -1,6 +1,6 @@
 // Pure: where the API server finds the webhook.
 import type { ClientConfig } from '../admission/objects.ts';
-import type { GuardFlags } from '../flags.ts';
+import type { GuardFlags } from './flags.ts';
 
 const PATH_PREFIX = '/preserve/';
 const SERVICE_PORT = 443;

@@ -1,8 +1,10 @@
 // Pure: an AdmissionReview and a rule -> the answer.
-import { entryOf, jsonPointer, matchesSelector, type JsonPatchOperation } from '@trueup/core';
-import * as z from 'zod';
+import { entryOf } from '@trueup/core';
+import { jsonPointer, type JsonPatchOperation } from '@trueup/core/client';
+import { matchesSelector } from '@trueup/core/schema';
 import { PROBE_ANNOTATION, type Rule } from '../admission/rule.ts';
-import { describeKey, KEY_MAPS, pathOf, violations, type KeyValue } from '../pins.ts';
+import { describeKey, KEY_MAPS, pathOf, violations, type KeyValue } from '../pods/pins.ts';
+import * as z from 'zod';
 
 const REVIEW = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' } as const;
 

@@ -1,9 +1,16 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { createServer, type Server } from 'node:https';
-import { messageOf, type Clock, type Logger } from '@trueup/core';
+import { createServer } from 'node:https';
+import { messageOf, onAbort, type Counter, type Histogram } from '@trueup/core';
+import type { Watch } from '@trueup/core/cache';
+import { listen } from '@trueup/core/cli';
+import type { AppContext } from '@trueup/core/policy';
+import type { AdmissionObject } from '../admission/admission-objects.ts';
+import { admissionName } from '../admission/kinds.ts';
 import type { Rule } from '../admission/rule.ts';
-import type { GuardMetrics } from '../metrics.ts';
+import type { CertificateSecret } from '../certificate/secret.ts';
+import type { Spec } from '../policy.ts';
 import { policyOfPath } from './address.ts';
+import type { GuardFlags } from './flags.ts';
 import { answer, parseReview, reviewWrite } from './review.ts';
 
 /** A review holds the pod twice, and the API server takes a body of up to 3 MiB. */
@@ -13,11 +20,12 @@ const REQUEST_TIMEOUT_MS = 10_000;
 /** Longer than the API server keeps an idle connection, so that it is always the one to close. */
 const KEEP_ALIVE_MS = 120_000;
 
-export interface WebhookOptions {
+interface WebhookOptions {
   readonly ruleFor: (policy: string) => Rule | undefined;
-  readonly metrics: Pick<GuardMetrics, 'preserved' | 'webhookSeconds'>;
-  readonly clock: Clock;
-  readonly log: Logger;
+  readonly metrics: {
+    readonly preserved: Counter<'policy'>;
+    readonly webhookSeconds: Histogram<'code'>;
+  };
 }
 
 interface Reply {
@@ -27,18 +35,24 @@ interface Reply {
 
 const TOO_LARGE: Reply = { code: 413, body: `a review may have at most ${MOST_REVIEW_MIB} MiB` };
 
-/** It has no certificate until `setSecureContext` gives it one. */
-export function createWebhookServer(options: WebhookOptions): Server {
-  const { clock, metrics, log } = options;
+/** Every replica serves it. It has no certificate until the Secret gives it one. */
+export async function serveWebhook(
+  { clock, log, flags, signal }: AppContext<Spec>,
+  secret: CertificateSecret,
+  webhooks: Watch<AdmissionObject>,
+  metrics: WebhookOptions['metrics'],
+): Promise<void> {
+  const ruleFor = (policy: string): Rule | undefined =>
+    webhooks.get(admissionName(policy))?.derived;
   const timeouts = {
     handshakeTimeout: REQUEST_TIMEOUT_MS,
     requestTimeout: REQUEST_TIMEOUT_MS,
     connectionsCheckingInterval: REQUEST_TIMEOUT_MS / 2,
     keepAliveTimeout: KEEP_ALIVE_MS,
   };
-  return createServer(timeouts, (request, response) => {
+  const server = createServer(timeouts, (request, response) => {
     const startedAt = clock.now();
-    serve(request, options).then(
+    serve(request, { ruleFor, metrics }).then(
       (reply) => {
         send(request, response, reply);
         metrics.webhookSeconds.observe({ code: reply.code }, (clock.now() - startedAt) / 1000);
@@ -49,6 +63,10 @@ export function createWebhookServer(options: WebhookOptions): Server {
       },
     );
   });
+  secret.changes.add(() => secret.ring && server.setSecureContext(secret.ring.serving));
+  await listen(server, (flags as GuardFlags).webhookBindAddress, '--webhook-bind-address');
+  onAbort(signal, () => server.close().closeAllConnections());
+  secret.follow();
 }
 
 async function serve(request: IncomingMessage, options: WebhookOptions): Promise<Reply> {

@@ -1,11 +1,12 @@
 // What the approve command and the running app say to each other.
-import * as z from 'zod';
-import { digestOf } from '../findings.ts';
+import { hash } from 'node:crypto';
+import type { Place } from '../holds/format.ts';
 import { holdStatusSchema, type HoldStatus } from '../policy.ts';
-import type { Place } from '../state/format.ts';
+import * as z from 'zod';
 
 /** With the longest names, this many still fit into an annotation, or into an answer in status. */
 export const HOLDS_A_REQUEST = 250;
+const DIGEST_LENGTH = 16;
 
 const approvalSchema = z.strictObject({
   namespace: z.string(),
@@ -47,6 +48,10 @@ export function isAboutHolds(message: string): boolean {
 
 export function isWithin({ namespace, cluster }: Place, filter: PlaceFilter): boolean {
   return (filter.namespace ?? namespace) === namespace && (filter.cluster ?? cluster) === cluster;
+}
+
+export function digestOf(parts: readonly unknown[]): string {
+  return hash('sha256', JSON.stringify(parts)).slice(0, DIGEST_LENGTH);
 }
 
 export function digestOfHolds(holds: readonly Pick<HoldStatus, 'digest'>[]): string {

@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { compareText } from '@trueup/core';
-import type { Entry } from '../entry.ts';
-import { causeOf, describeHold, describeRecords, releasable } from '../findings.ts';
-import type { Decision, Stop } from '../plan.ts';
+import type { Decision, Stop } from '../holds/decide.ts';
+import { causeOf, explainStop, listRecords, releasable } from '../holds/status.ts';
 import { MOST_LISTED_HOLDS, type HoldStatus } from '../policy.ts';
-import { scopeKey, type Scope } from '../scope.ts';
+import { scopeKey, type Scope, type TrackedRecord } from '../records/scope.ts';
 import {
   digestOfHolds,
   HOLDS_A_REQUEST,
@@ -33,7 +32,7 @@ interface ShownHold {
   /** The revision since which it has had this cause. */
   readonly since: number;
   /** Its records by name, each with the revision since which it has been shown without a break. */
-  readonly records: ReadonlyMap<Entry, number>;
+  readonly records: ReadonlyMap<TrackedRecord, number>;
 }
 
 /**
@@ -47,24 +46,20 @@ export class HoldHistory {
   #revision = 0;
   #published: readonly HoldStatus[] | undefined;
 
-  /** Takes a scope's latest decision, and gives its hold if it has one. */
-  show(scope: Scope, decision: Decision<Entry>): HoldStatus | undefined {
-    const { stop } = decision;
-    const status = describeHold(scope, decision);
-    if (!stop || !status) {
-      this.hide(scope);
-      return undefined;
-    }
-    if (isDeepStrictEqual(status, this.#holds.get(scope.key)?.status)) return status;
+  /** Takes a scope's latest decision. */
+  show(scope: Scope, decision: Decision<TrackedRecord>): void {
+    const [{ stop }, words] = [decision, explainStop(decision)];
+    if (!stop || !words) return this.hide(scope);
     const cause = causeOf(scope, stop);
     const held = releasable(decision.held);
+    const status = { ...scope.place, ...words, ...listRecords(cause, held) };
+    if (isDeepStrictEqual(status, this.#holds.get(scope.key)?.status)) return;
     if (!isDeepStrictEqual(cause, this.#holds.get(scope.key)?.cause)) {
       this.hide(scope);
       for (const earlier of earlierSets(stop, held))
-        this.#record({ ...status, ...describeRecords(cause, earlier) }, cause, earlier);
+        this.#record({ ...status, ...listRecords(cause, earlier) }, cause, earlier);
     }
     this.#record(status, cause, held);
-    return status;
   }
 
   hide({ key }: Scope): void {
@@ -109,7 +104,11 @@ export class HoldHistory {
   }
 
   /** The records that were shown with a digest and are still held. Undefined if the hold is another. */
-  recall(scope: Scope, { stop, held }: Decision<Entry>, { digest }: Approval): Entry[] | undefined {
+  recall(
+    scope: Scope,
+    { stop, held }: Decision<TrackedRecord>,
+    { digest }: Approval,
+  ): TrackedRecord[] | undefined {
     const shown = this.#holds.get(scope.key);
     if (!stop || !shown || !isDeepStrictEqual(shown.cause, causeOf(scope, stop))) return undefined;
     const moment =
@@ -125,12 +124,12 @@ export class HoldHistory {
     const shown = this.#holds.get(key);
     if (!shown || revision < shown.since) return undefined;
     const held = [...shown.records].flatMap(([entry, since]) => (since <= revision ? [entry] : []));
-    const status = { ...shown.status, ...describeRecords(shown.cause, held) };
+    const status = { ...shown.status, ...listRecords(shown.cause, held) };
     this.#learnHold(status, revision);
     return status;
   }
 
-  #record(status: HoldStatus, cause: readonly unknown[], held: readonly Entry[]): void {
+  #record(status: HoldStatus, cause: readonly unknown[], held: readonly TrackedRecord[]): void {
     const before = this.#holds.get(scopeKey(status));
     const revision = ++this.#revision;
     const records = new Map(held.map((entry) => [entry, before?.records.get(entry) ?? revision]));
@@ -156,12 +155,12 @@ export class HoldHistory {
 }
 
 /** A hold's records before each of the latest joined, by the stored order, which outlasts a restart. */
-function earlierSets(stop: Stop, held: readonly Entry[]): Entry[][] {
+function earlierSets(stop: Stop, held: readonly TrackedRecord[]): TrackedRecord[][] {
   if (stop.type !== 'braked') return [];
-  const { marks, founders } = stop.hold;
+  const { marks, initialOrphans } = stop.hold;
   const own = new Set(held.map(({ mark }) => mark));
   const latest = marks
-    .slice(Math.max(founders, marks.length - MOST_REPLAYED))
+    .slice(Math.max(initialOrphans, marks.length - MOST_REPLAYED))
     .filter((mark) => own.has(mark));
   return latest.map((_, at) => held.filter(({ mark }) => !latest.includes(mark, at)));
 }

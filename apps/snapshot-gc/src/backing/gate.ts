@@ -1,15 +1,10 @@
-import {
-  describeRef,
-  describeState,
-  type KubeObject,
-  type PolicyContext,
-  type Reader,
-  type Selected,
-  type Seen,
-} from '@trueup/core';
+import { describeRef, type KubeObject } from '@trueup/core';
+import { describeState } from '@trueup/core/cache';
+import type { Reader } from '@trueup/core/client';
+import type { PolicyContext, Seen, Selected } from '@trueup/core/policy';
 import type { Spec } from '../policy.ts';
 
-export type Passage =
+export type GateState =
   | { readonly type: 'open' }
   | { readonly type: 'closed'; readonly cause: string }
   | { readonly type: 'unknown'; readonly cause: string };
@@ -35,11 +30,11 @@ export class Gates {
     return this.selected.watch.keyFor(record.metadata.namespace, name);
   }
 
-  lookup(key: string): Passage {
+  lookup(key: string): GateState {
     const { state } = this.selected.watch;
     if (state.type !== 'synced')
       return { type: 'unknown', cause: `the gate cannot be seen: ${describeState(state)}` };
-    return this.#passage(key, this.selected.lookup(key));
+    return this.#gateState(key, this.selected.lookup(key));
   }
 
   async isOpenLive(key: string, reader: Reader, signal: AbortSignal): Promise<boolean> {
@@ -48,7 +43,7 @@ export class Gates {
     return live !== undefined && this.selected.judge(watch.project(live)).type === 'selected';
   }
 
-  #passage(key: string, seen: Seen<KubeObject>): Passage {
+  #gateState(key: string, seen: Seen<KubeObject>): GateState {
     if (seen.type === 'selected') return { type: 'open' };
     if (seen.type === 'failed') return { type: 'unknown', cause: seen.message };
     const gate = `the gate ${describeRef(this.selected.watch.refFor(key))}`;

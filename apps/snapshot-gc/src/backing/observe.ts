@@ -1,7 +1,8 @@
 // Pure: a reference and a view of its cluster -> present, absent or unknown.
-import type { KindRef, ObjectRef, Watch } from '@trueup/core';
+import type { KindRef, ObjectRef } from '@trueup/core';
+import type { Watch } from '@trueup/core/cache';
 import type { Reference } from './reference.ts';
-import type { Sight } from './source.ts';
+import type { BackingView } from './source.ts';
 
 export type Observation =
   | { readonly type: 'present' }
@@ -13,13 +14,13 @@ const PRESENT: Observation = { type: 'present' };
 const ABSENT: Observation = { type: 'absent' };
 const UNSEEN: Observation = { type: 'unknown' };
 
-export function observe(reference: Reference, sight: Sight | undefined): Observation {
+export function observe(reference: Reference, view: BackingView | undefined): Observation {
   const { cluster, namespace, names, nameFlaw } = reference;
   if (typeof cluster !== 'string') return { type: 'unknown', cause: cluster.flaw };
   const flawed: Observation | undefined =
     nameFlaw === undefined ? undefined : { type: 'unknown', cause: nameFlaw };
-  if (sight?.type !== 'clear' || names.length === 0) return flawed ?? UNSEEN;
-  const { watch } = sight;
+  if (view?.type !== 'synced' || names.length === 0) return flawed ?? UNSEEN;
+  const { watch } = view;
   if (watch.resource?.namespaced && typeof namespace !== 'string')
     return { type: 'unknown', cause: namespace.flaw };
   const found = backingKeys(reference, watch).map((key) => watch.lookup(key));

@@ -1,15 +1,8 @@
 // Pure: a record -> what it says must exist, and where.
-import {
-  compileFor,
-  groupOf,
-  isNamespaceName,
-  isObjectName,
-  type ExpectedType,
-  type Expression,
-  type FieldPath,
-  type KindRef,
-  type KubeObject,
-} from '@trueup/core';
+import { groupOf, type FieldPath, type KindRef, type KubeObject } from '@trueup/core';
+import type { ExpectedType, Expression } from '@trueup/core/cel';
+import { compileFor } from '@trueup/core/policy';
+import { isNamespaceName, isObjectName } from '@trueup/core/schema';
 import type { Spec } from '../policy.ts';
 
 const MOST_NAMES = 100;

@@ -2,16 +2,15 @@ import {
   counted,
   Failure,
   fieldAt,
-  isObjectName,
   printable,
   refOf,
-  submitRequest,
   UsageError,
-  type Cli,
   type KubeObject,
 } from '@trueup/core';
+import { submitRequest, type Cli } from '@trueup/core/cli';
+import type { OpenPolicy } from '@trueup/core/policy';
+import { isObjectName } from '@trueup/core/schema';
 import { Command } from 'commander';
-import * as z from 'zod';
 import {
   digestOfHolds,
   HOLDS_A_REQUEST,
@@ -23,8 +22,7 @@ import {
   type Page,
   type Request,
 } from '../approval/format.ts';
-import type { GcController } from '../controller.ts';
-import { describePlace } from '../findings.ts';
+import { describePlace } from '../holds/status.ts';
 import {
   holdStatusSchema,
   MOST_LISTED_HOLDS,
@@ -32,6 +30,7 @@ import {
   type HoldStatus,
   type Spec,
 } from '../policy.ts';
+import * as z from 'zod';
 
 type Listing = Pick<Page, 'holds' | 'digest'>;
 type Ask = (request: Request) => Promise<string>;
@@ -43,7 +42,7 @@ interface Options {
   readonly dryRun?: boolean;
 }
 
-export function approveCommand(cli: Cli<Spec, GcController>): Command {
+export function approveCommand(cli: Cli<Spec, OpenPolicy>): Command {
   return new Command('approve')
     .description('print what a policy holds, and release exactly that')
     .argument('<policy>', 'the name of the SnapshotGC')
@@ -57,11 +56,7 @@ export function approveCommand(cli: Cli<Spec, GcController>): Command {
     .action((name: string, options: Options) => approve(cli, name, options));
 }
 
-async function approve(
-  cli: Cli<Spec, GcController>,
-  name: string,
-  options: Options,
-): Promise<void> {
+async function approve(cli: Cli<Spec, OpenPolicy>, name: string, options: Options): Promise<void> {
   if (!isObjectName(name)) throw new UsageError(`${JSON.stringify(name)} cannot name a policy`);
   const connection = cli.connect();
   const { apiVersion, kind } = snapshotGC;

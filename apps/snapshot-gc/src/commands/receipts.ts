@@ -1,20 +1,16 @@
-import {
-  compareText,
-  describeRef,
-  isLabelValue,
-  outputOption,
-  printable,
-  refOf,
-  toYamlStream,
-  UsageError,
-  type Cli,
-  type Connection,
-} from '@trueup/core';
+import { compareText, describeRef, printable, refOf, UsageError } from '@trueup/core';
+import { outputOption, toYamlStream, type Cli, type Connection } from '@trueup/core/cli';
+import type { OpenPolicy } from '@trueup/core/policy';
+import { isLabelValue } from '@trueup/core/schema';
 import { Command } from 'commander';
-import type { GcController } from '../controller.ts';
+import { POLICY_LABEL } from '../holds/format.ts';
 import { RECEIPT_KIND, type Spec } from '../policy.ts';
-import { fateIn, readReceipt, type Fate, type ReceiptItem } from '../receipts/format.ts';
-import { POLICY_LABEL } from '../state/format.ts';
+import {
+  outcomeIn,
+  readReceipt,
+  type DeletionOutcome,
+  type ReceiptItem,
+} from '../receipts/format.ts';
 
 const HEADINGS = ['TIME', 'POLICY', 'RECORD', 'OUTCOME', 'NOT FOUND', 'RECEIPT'];
 
@@ -27,10 +23,10 @@ interface Line {
   readonly receipt: string;
   readonly policy: string;
   readonly item: ReceiptItem;
-  readonly fate: Fate;
+  readonly outcome: DeletionOutcome;
 }
 
-export function receiptsCommand(cli: Cli<Spec, GcController>): Command {
+export function receiptsCommand(cli: Cli<Spec, OpenPolicy>): Command {
   return new Command('receipts')
     .description("list deleted records, oldest first; -o yaml prints the records' manifests")
     .argument('[policy]', 'only those of this policy')
@@ -41,7 +37,7 @@ export function receiptsCommand(cli: Cli<Spec, GcController>): Command {
         throw new UsageError(`${JSON.stringify(policy)} cannot name a policy`);
       const rows: string[][] = [];
       for await (const line of linesOf(cli.connect(), policy)) {
-        if (line.fate === 'NotDeleted' && !all) continue;
+        if (line.outcome === 'NotDeleted' && !all) continue;
         if (output === 'yaml') process.stdout.write(toDocument(line));
         else rows.push(toRow(line));
       }
@@ -73,18 +69,20 @@ async function* linesOf(
     }
     if (!receipt) continue;
     for (const item of receipt.spec.records)
-      yield { receipt: name, policy: receipt.spec.policy, item, fate: fateIn(receipt, item) };
+      yield { receipt: name, policy: receipt.spec.policy, item, outcome: outcomeIn(receipt, item) };
   }
 }
 
-function toDocument({ receipt, item, fate }: Line): string {
-  const comment = printable(`# ${fate}, ${item.notFoundAt}, receipt ${receipt}`);
+function toDocument({ receipt, item, outcome }: Line): string {
+  const comment = printable(`# ${outcome}, ${item.notFoundAt}, receipt ${receipt}`);
   return toYamlStream([item.manifest]).replace('\n', () => `\n${comment}\n`);
 }
 
-function toRow({ receipt, policy, item, fate }: Line): string[] {
+function toRow({ receipt, policy, item, outcome }: Line): string[] {
   const backing = item.backing.map(describeRef).join(', ');
-  return [item.notFoundAt, policy, describeRef(item.record), fate, backing, receipt].map(printable);
+  return [item.notFoundAt, policy, describeRef(item.record), outcome, backing, receipt].map(
+    printable,
+  );
 }
 
 function toTable(rows: readonly (readonly string[])[]): string {

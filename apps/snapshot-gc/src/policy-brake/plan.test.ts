@@ -1,12 +1,13 @@
+import { NO_BURST } from '@trueup/core/queue';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decide, holdAll, NO_BURST } from '../plan.ts';
-import { BLANK } from '../state/format.ts';
+import { decide, holdAll } from '../holds/decide.ts';
+import { BLANK } from '../holds/format.ts';
 import { decidePolicy, shareOf, underPolicyBrake } from './plan.ts';
 
 const BRAKE = { count: 5, percent: 50 };
 const TIME = { now: 0, date: 0 };
-const sound = (memory) => memory && { type: 'sound', memory };
+const sound = (memory) => memory && { type: 'sound', state: memory };
 
 /**
  * Plays pictures in turn, and gives the marks that the last leaves free. A picture has a word for
@@ -24,11 +25,11 @@ function play(pictures, { burst = NO_BURST, starting = [] } = {}) {
       const marks = word.split('').map((_, at) => `${String.fromCharCode(97 + index)}${at}`);
       const count = marks.filter((mark) => letterOf(mark) !== '-').length;
       const orphans = marks.filter((mark) => letterOf(mark) === 'o').map((mark) => ({ mark }));
-      const recalled = sound(memories[index] ?? BLANK);
+      const stored = sound(memories[index] ?? BLANK);
       const evidence = { count, orphans, fateOf, burst, isEmpty: count === 0 };
-      const decision = decide(evidence, recalled, { brake: BRAKE }, TIME);
+      const decision = decide(evidence, stored, { brake: BRAKE }, TIME);
       memories[index] = decision.memory;
-      shares.push(shareOf(decision, recalled, starting.includes(index) ? 8000 : undefined));
+      shares.push(shareOf(decision, stored, starting.includes(index) ? 8000 : undefined));
       return decision;
     });
     whole = decidePolicy({ shares, fateOf, burst }, sound(whole?.memory), BRAKE, TIME);

@@ -1,4 +1,6 @@
-// Pure: the decisions of all scopes of a policy, and one more memory -> what the policy as a whole holds.
+// Pure: the decisions of all scopes of a policy, and its own state -> what the policy as a whole holds.
+import type { Plan } from '@trueup/core/policy';
+import { endOfBurst, type Burst } from '@trueup/core/queue';
 import {
   applyBrake,
   highest,
@@ -7,19 +9,20 @@ import {
   nextPeaks,
   trips,
   type Fate,
-} from '../brake.ts';
+} from '../holds/brake.ts';
 import {
-  endOf,
+  decide,
   holdAll,
   isDeliberate,
+  LOSS_BURST,
   unmarked,
-  type Burst,
   type Decision,
+  type Evidence,
   type Orphan,
   type Time,
-} from '../plan.ts';
+} from '../holds/decide.ts';
+import type { BrakeState, StoredState } from '../holds/format.ts';
 import type { Brake } from '../policy.ts';
-import type { Memory, Recalled } from '../state/format.ts';
 
 /** What one scope brings to the brake on the whole policy. */
 export interface Share<O> {
@@ -46,72 +49,70 @@ export interface PolicyEvidence<O> {
 
 export interface PolicyDecision<O> extends Omit<Decision<O>, 'free'> {
   readonly holds: ReadonlySet<O>;
-  /** Clusters that have yet to answer could trip the brake. */
-  readonly isWaiting: boolean;
 }
 
 /** Whether a scope's stored state holds every orphan in it. */
-export function isHeldWhole(recalled: Recalled): boolean {
-  if (recalled.type === 'damaged') return true;
-  const { hold } = recalled.memory;
+export function isHeldWhole(stored: StoredState): boolean {
+  if (stored.type === 'damaged') return true;
+  const { hold } = stored.state;
   return hold !== undefined && !isRemainder(hold);
 }
 
 /** A held scope weighs what it did at its peak, so that nothing in it moves the policy's count. */
-export function weightOf({ hold, count }: Memory): number {
+export function weightOf({ hold, count }: BrakeState): number {
   return hold && !isRemainder(hold) ? hold.peak : count;
 }
 
 /** The orphans that only the brake on the whole policy can still hold. */
-export function unapproved<O extends Orphan>({ free, memory }: Decision<O>): readonly O[] {
-  return unmarked(free, new Set(memory?.approved));
+function unapproved<O extends Orphan>({ free, next }: Decision<O>): readonly O[] {
+  return unmarked(free, new Set(next?.approved));
 }
 
 export function shareOf<O extends Orphan>(
   decision: Decision<O>,
-  recalled: Recalled,
+  stored: StoredState,
   startsBy: number | undefined,
 ): Share<O> {
-  const { memory, held } = decision;
+  const { next, held } = decision;
   // A cluster that has yet to answer may prove to be another, whose records change nothing.
-  const stored = recalled.type === 'sound' ? weightOf(recalled.memory) : 0;
-  const weight = memory && startsBy === undefined ? weightOf(memory) : stored;
-  if (!memory || isHeldWhole({ type: 'sound', memory })) {
+  const known = stored.type === 'sound' ? weightOf(stored.state) : 0;
+  const weight = next && startsBy === undefined ? weightOf(next) : known;
+  if (!next || isHeldWhole({ type: 'sound', state: next })) {
     // A stop that is not stored, such as another cluster's, can end with no approval and no return.
-    const covers = (): boolean => memory !== undefined;
+    const covers = (): boolean => next !== undefined;
     return { weight, count: 0, orphans: [], drained: 0, covers, startsBy: undefined };
   }
-  const covered = new Set([...memory.approved, ...(memory.hold?.marks ?? [])]);
+  const covered = new Set([...next.approved, ...(next.hold?.marks ?? [])]);
   return {
     weight,
-    count: memory.count - held.length,
+    count: next.count - held.length,
     orphans: unapproved(decision),
-    drained: highest(memory.peaks, memory.count) - memory.count,
+    drained: highest(next.peaks, next.count) - next.count,
     covers: (mark) => covered.has(mark),
     startsBy,
   };
 }
 
-/** `recalled` is undefined if nothing is remembered yet. What the scopes have lost then counts. */
+/** `stored` is undefined if nothing is remembered yet. What the scopes have lost then counts. */
 export function decidePolicy<O extends Orphan>(
   { shares, isEmpty, fateOf, burst }: PolicyEvidence<O>,
-  recalled: Recalled | undefined,
+  stored: StoredState | undefined,
   brake: Brake,
   { now, date }: Time,
 ): PolicyDecision<O> {
   const sum = (part: 'weight' | 'count' | 'drained'): number =>
     shares.reduce((total, share) => total + share[part], 0);
   const orphans = shares.flatMap((share) => share.orphans);
-  if (recalled?.type === 'damaged')
-    return { ...holdAll(orphans, recalled, burst), holds: new Set(orphans), isWaiting: false };
+  if (stored?.type === 'damaged')
+    return { ...holdAll(orphans, stored, burst), holds: new Set(orphans), isWaiting: false };
   const [weight, count, drained] = [sum('weight'), sum('count'), sum('drained')];
-  const before = recalled?.memory ?? { count: weight + drained, peaks: [], approved: [] };
+  const before = stored?.state ?? { count: weight + drained, peaks: [], approved: [] };
   const peaks = nextPeaks(before, weight, date);
   // Each figure alone can be too high. The scopes' peaks came at different times, as when records
   // rotate through namespaces. The policy's peak includes scopes that are held or unwatched now.
   const peak = count + Math.min(drained, highest(peaks, weight) - weight);
-  const tally = { count, peak, orphans, isEmpty, fateOf };
-  const { hold, held, restartsGrace } = applyBrake(before.hold, tally, brake, date);
+  const losses = { count, peak, orphans, isEmpty, fateOf };
+  const { hold, held, restartsGrace } = applyBrake(before.hold, losses, brake, date);
 
   const starts = shares.flatMap(({ startsBy }) => startsBy ?? []);
   // A cluster that has lost more than this is held by its own brake, and does not count here.
@@ -120,11 +121,11 @@ export function decidePolicy<O extends Orphan>(
     .reduce((total, one) => total + mostOrphans(one.count, one.count + one.drained, brake), 0);
   const isWaiting =
     !hold && orphans.length > 0 && trips(count, orphans.length + unseen, peak, brake);
-  const pausesAt = !hold && isDeliberate(tally, brake) ? now : endOf(burst);
+  const pausesAt = !hold && isDeliberate(losses, brake) ? now : endOfBurst(burst, LOSS_BURST);
   // A loss that is still arriving may prove to be one scope's alone, so its hold is not yet kept.
   const isEarly = before.hold === undefined && now < pausesAt;
   return {
-    memory: { count: weight, peaks, hold: isEarly ? undefined : hold, approved: [] },
+    next: { count: weight, peaks, hold: isEarly ? undefined : hold, approved: [] },
     stop: hold && { type: 'braked', hold },
     held,
     holds: new Set(held),
@@ -132,6 +133,23 @@ export function decidePolicy<O extends Orphan>(
     isWaiting,
     restartsGrace,
   };
+}
+
+/** All that a scope's decision rests on. */
+export interface BrakeInput<O extends Orphan> {
+  readonly evidence: Evidence<O>;
+  readonly stored: StoredState;
+  readonly brake: Brake;
+  readonly time: Time;
+  readonly isWholeDamaged: boolean;
+  readonly decideWhole: () => PolicyDecision<O> | undefined;
+}
+
+/** Damaged state shows as a hold even with no orphan, so that there is something to approve. */
+export function decideUnderBoth<O extends Orphan>(input: BrakeInput<O>): Decision<O> {
+  const own = decide(input.evidence, input.stored, input.brake, input.time);
+  const needsWhole = unapproved(own).length > 0 || input.isWholeDamaged;
+  return underPolicyBrake(own, needsWhole ? input.decideWhole() : undefined);
 }
 
 /** A scope's own decision, less what the policy as a whole holds. */
@@ -145,9 +163,33 @@ export function underPolicyBrake<O>(
   return {
     ...own,
     stop: isPolicyWide ? whole.stop : own.stop,
+    isUnderPolicyBrake: true,
     isPolicyWide,
+    isWaiting: whole.isWaiting ?? false,
     held: [...own.held, ...held],
     free: own.free.filter((orphan) => !whole.holds.has(orphan)),
     settlesAt: Math.max(own.settlesAt, whole.settlesAt),
   };
+}
+
+export interface ObservedPolicy {
+  readonly decision: PolicyDecision<Orphan> | undefined;
+  readonly hasScopes: boolean;
+}
+
+export interface PolicyBrakePlan extends Plan, Pick<ObservedPolicy, 'decision'> {
+  /** The state goes with that of the last scope. */
+  readonly isFinished: boolean;
+  /** It changes whenever the scopes have to decide again. */
+  readonly news: string | undefined;
+}
+
+export function planPolicyBrake({ decision, hasScopes }: ObservedPolicy): PolicyBrakePlan {
+  const { next, stop, isWaiting } = decision ?? {};
+  const hold = next?.hold;
+  const isNews = hold !== undefined || stop?.type === 'damaged' || isWaiting;
+  const news = isNews
+    ? JSON.stringify([isWaiting, hold?.since, hold?.peak, hold?.marks.length])
+    : undefined;
+  return { decision, isFinished: !hasScopes, news };
 }

@@ -1,4 +1,4 @@
-import { customResourceDefinition, type CustomResourceDefinition } from '@trueup/core';
+import { customResourceDefinition, type CustomResourceDefinition } from '@trueup/core/schema';
 import { RECEIPT_KIND } from '../policy.ts';
 import { RECEIPT_PLURAL, receiptSchema } from './format.ts';
 

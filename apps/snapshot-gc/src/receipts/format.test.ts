@@ -3,7 +3,15 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { damaged, pathsIn } from '../../test/damage.ts';
 import fixture from '../../test/fixtures/receipt-v1.json' with { type: 'json' };
-import { expiryOf, fateIn, packed, readReceipt, settlement, toItem, toReceipt } from './format.ts';
+import {
+  expiryOf,
+  outcomeIn,
+  packed,
+  readReceipt,
+  settlement,
+  toItem,
+  toReceipt,
+} from './format.ts';
 
 const [item] = fixture.spec.records;
 
@@ -26,8 +34,8 @@ test('version 1 is written as the fixture has it', () => {
 });
 
 test('version 1 is read, a newer one is not, and an intent claims nothing', () => {
-  expect(fateIn(readReceipt(fixture), item)).toBe('Deleted');
-  expect(fateIn(readReceipt({ ...fixture, status: undefined }), item)).toBe('Pending');
+  expect(outcomeIn(readReceipt(fixture), item)).toBe('Deleted');
+  expect(outcomeIn(readReceipt({ ...fixture, status: undefined }), item)).toBe('Pending');
   expect(readReceipt({ ...fixture, spec: { ...fixture.spec, version: 2 } })).toBeUndefined();
 });
 
@@ -59,7 +67,7 @@ test('a receipt with any field damaged is refused, or claims no more than it say
       expect(one.record).toMatchObject({ name: expect.any(String), uid: expect.any(String) });
       const isClaimed =
         one.record.uid === 'uid-1' && object.status?.outcomes['uid-1'] === 'Deleted';
-      expect(fateIn(receipt, one)).toBe(isClaimed ? 'Deleted' : 'Pending');
+      expect(outcomeIn(receipt, one)).toBe(isClaimed ? 'Deleted' : 'Pending');
     }
   });
   await fc.assert(property, { seed: 11, numRuns: 1000 });

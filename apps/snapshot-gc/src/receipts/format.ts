@@ -6,14 +6,14 @@ import {
   refOf,
   timestamp,
   type KubeObject,
-  type MergePatch,
   type NewObject,
   type ObjectRef,
-  type Policy,
 } from '@trueup/core';
-import * as z from 'zod';
+import type { MergePatch } from '@trueup/core/client';
+import type { Policy } from '@trueup/core/policy';
+import { POLICY_LABEL, type Place } from '../holds/format.ts';
 import { RECEIPT_KIND, type Spec } from '../policy.ts';
-import { POLICY_LABEL, type Place } from '../state/format.ts';
+import * as z from 'zod';
 
 const FORMAT_VERSION = 1;
 const KEPT_MS = 30 * 24 * 3_600_000;
@@ -24,8 +24,8 @@ export const RECEIPT_PLURAL = 'deletionreceipts';
 export const PHASE_LABEL = 'trueup.dev/phase';
 export const EXPIRY_ANNOTATION = 'trueup.dev/expires-at';
 
-const FATES = ['Pending', 'Deleted', 'Gone', 'NotDeleted'] as const;
-export type Fate = (typeof FATES)[number];
+const OUTCOMES = ['Pending', 'Deleted', 'Gone', 'NotDeleted'] as const;
+export type DeletionOutcome = (typeof OUTCOMES)[number];
 
 const refFields = {
   apiVersion: z.string().describe('The group and version.'),
@@ -64,7 +64,7 @@ export const receiptSchema = z.object({
     .object({
       deleted: z.int().describe('How many records the app is known to have deleted.'),
       outcomes: z
-        .record(z.string(), z.enum(FATES))
+        .record(z.string(), z.enum(OUTCOMES))
         .describe(
           'By UID. Deleted: the server accepted the deletion. Gone: the record has gone, and no reply says who deleted it. NotDeleted: it stayed. Pending: not known yet.',
         ),
@@ -142,13 +142,13 @@ export function toReceipt(
   return { ...RECEIPT_KIND, metadata: { ...home, labels, annotations }, spec };
 }
 
-export function settlement(fates: ReadonlyMap<string, Fate>): MergePatch {
-  const all = [...fates.values()];
+export function settlement(outcomes: ReadonlyMap<string, DeletionOutcome>): MergePatch {
+  const all = [...outcomes.values()];
   return {
     metadata: { labels: { [PHASE_LABEL]: all.includes('Pending') ? 'Pending' : 'Settled' } },
     status: {
-      deleted: all.filter((fate) => fate === 'Deleted').length,
-      outcomes: Object.fromEntries(fates),
+      deleted: all.filter((outcome) => outcome === 'Deleted').length,
+      outcomes: Object.fromEntries(outcomes),
     },
   };
 }
@@ -159,7 +159,7 @@ export function readReceipt(object: KubeObject): Receipt | undefined {
   return data?.spec.version === FORMAT_VERSION ? data : undefined;
 }
 
-export function fateIn({ status }: Receipt, { record }: ReceiptItem): Fate {
+export function outcomeIn({ status }: Receipt, { record }: ReceiptItem): DeletionOutcome {
   return entryOf(status?.outcomes, record.uid) ?? 'Pending';
 }
 

@@ -1,5 +1,5 @@
 import { STATUS_CODES } from 'node:http';
-import { ApiError, ConnectionError, KindNotFoundError } from '@trueup/core';
+import { ApiError, ConnectionError, KindNotFoundError } from '@trueup/core/client';
 import { NOT_SYNCED } from '../backing/source.ts';
 
 /**

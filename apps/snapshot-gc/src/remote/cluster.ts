@@ -5,13 +5,11 @@ import {
   fieldAt,
   Listeners,
   messageOf,
-  missingRight,
   sleep,
-  type Credentials,
-  type Endpoint,
   type KubeObject,
   type ObjectRef,
 } from '@trueup/core';
+import { missingRight, type Credentials, type Endpoint } from '@trueup/core/client';
 import { Connection, type RemoteContext } from './connection.ts';
 import { parseKubeconfig } from './kubeconfig.ts';
 

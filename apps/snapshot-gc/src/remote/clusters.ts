@@ -10,17 +10,17 @@ interface Shared {
 
 /** The remote clusters of all policies. Each is opened on first need and closed after the last. */
 export class RemoteClusters {
-  readonly #context: RemoteContext;
   readonly #open = new Map<string, Shared>();
 
-  constructor(context: RemoteContext) {
-    this.#context = context;
-  }
-
-  /** The cluster of a Secret, until `signal` aborts. */
-  use(secret: SecretKey, signal: AbortSignal): RemoteCluster {
+  /** The cluster of a Secret, until `signal` aborts. The Secret is read as its first user reads it. */
+  use(context: RemoteContext, secret: SecretKey, signal: AbortSignal): RemoteCluster {
     const id = `${secret.namespace}/${secret.name}/${secret.key}`;
-    const shared = this.#open.get(id) ?? this.#start(secret);
+    const life = new AbortController();
+    const shared = this.#open.get(id) ?? {
+      cluster: new RemoteCluster(context, secret, life.signal),
+      life,
+      users: 0,
+    };
     this.#open.set(id, shared);
     shared.users++;
     onAbort(signal, () => {
@@ -29,10 +29,5 @@ export class RemoteClusters {
       shared.life.abort();
     });
     return shared.cluster;
-  }
-
-  #start(secret: SecretKey): Shared {
-    const life = new AbortController();
-    return { cluster: new RemoteCluster(this.#context, secret, life.signal), life, users: 0 };
   }
 }

@@ -1,13 +1,9 @@
-import {
-  Client,
-  Informers,
-  onAbort,
-  type AppContext,
-  type Credentials,
-  type Endpoint,
-} from '@trueup/core';
+import { onAbort } from '@trueup/core';
+import { Informers } from '@trueup/core/cache';
+import { Client, type Credentials, type Endpoint } from '@trueup/core/client';
+import type { PolicyContext } from '@trueup/core/policy';
 
-export type RemoteContext = Pick<AppContext<unknown>, 'client' | 'clock' | 'log' | 'mode'>;
+export type RemoteContext = Pick<PolicyContext<unknown>, 'client' | 'clock' | 'log' | 'mode'>;
 
 /** One pool and its informers, made from one kubeconfig. It closes after its last user. */
 export class Connection {

@@ -1,6 +1,7 @@
 // A kubeconfig from a Secret is untrusted. Only what is allowed is read, and no error quotes it.
 import { createSecureContext } from 'node:tls';
-import { Failure, isMap, type Credentials, type Endpoint } from '@trueup/core';
+import { Failure, isMap } from '@trueup/core';
+import type { Credentials, Endpoint } from '@trueup/core/client';
 import { parse } from 'yaml';
 import * as z from 'zod';
 

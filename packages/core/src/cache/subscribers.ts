@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { KindRef, KubeObject } from '../objects/object.ts';
+import { keyOf, type KindRef, type KubeObject } from '../objects/object.ts';
 import { project, type Projection } from './projection.ts';
-import type { Subscriber } from './subscriber.ts';
 import { SubscriberIndex } from './subscriber-index.ts';
+import type { Subscriber } from './subscriber.ts';
 
 /** From a cached object to the same with one derivation's result. */
 type Derived = WeakMap<KubeObject, KubeObject>;
@@ -74,7 +74,7 @@ export class Subscribers implements Pick<Projection, 'apply' | 'metadataOnly'> {
     const isStillDerived = !derived || this.#all.values().some((one) => one.derivesFor(subscriber));
     if (before === this.#union.id && isStillDerived) return;
     for (const object of cached) {
-      const users = this.#index.matching(object).values();
+      const users = this.#usersOf(object).values();
       if (!users.some((one) => this.#derivedFor(one) === derived)) derived?.delete(object);
       this.#overwrite(object, this.#union.apply(object));
     }
@@ -87,7 +87,7 @@ export class Subscribers implements Pick<Projection, 'apply' | 'metadataOnly'> {
   apply(whole: KubeObject): KubeObject {
     const object = this.#union.apply(whole);
     if (this.#derived.size === 0) return object;
-    for (const subscriber of this.#index.matching(object)) {
+    for (const subscriber of this.#usersOf(object)) {
       const derived = this.#derivedFor(subscriber);
       if (derived && !derived.has(object))
         derived.set(object, { ...object, derived: subscriber.derive?.compute(whole) });
@@ -130,7 +130,7 @@ export class Subscribers implements Pick<Projection, 'apply' | 'metadataOnly'> {
    * changes for the views that know it, and the others hear of it as new.
    */
   merge(key: string, cached: KubeObject, fresh: KubeObject): boolean {
-    const concerned = [...this.#index.matching(cached, this.#index.matching(fresh))];
+    const concerned = [...this.#index.matching(cached, this.#usersOf(fresh))];
     const knowing = concerned.filter((one) => this.isVisible(one, key));
     const agrees = (one: Subscriber): boolean =>
       one.projection.isSame(this.asSeenBy(one, cached), this.asSeenBy(one, fresh));
@@ -144,6 +144,11 @@ export class Subscribers implements Pick<Projection, 'apply' | 'metadataOnly'> {
     this.#overwrite(cached, fresh);
     for (const one of added) one.changes.emit(key, undefined, this.asSeenBy(one, cached));
     return true;
+  }
+
+  #usersOf(object: KubeObject): Set<Subscriber> {
+    const followers = this.#followers.size > 0 ? this.#followers.get(keyOf(object)) : undefined;
+    return this.#index.matching(object, new Set(followers));
   }
 
   #derivedFor({ derive }: Subscriber): Derived | undefined {

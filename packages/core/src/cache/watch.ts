@@ -158,7 +158,7 @@ export class Watch<T extends KubeObject = KubeObject> {
     this.#subscriber.changes.add(this.#informer.isolate(listener as ChangeListener), this.#signal);
   }
 
-  /** Hears of every change to this cached object until it is deleted, whether it matches or not. */
+  /** Hears of, and derives, each later version of this cached object, whether it matches or not. */
   follow(key: string): void {
     if (this.get(key) && !this.#signal.aborted)
       this.#informer.subscribers.follow(key, this.#subscriber);

@@ -91,3 +91,8 @@ export function isRefusal(error: unknown): error is ApiError {
   if (!(error instanceof ApiError) || isStale(error) || missingRight(error)) return false;
   return [400, 403, 405, 413, 422].includes(error.code);
 }
+
+/** For `catch`, on a request that an app can do without. Any error but a missing right is thrown on. */
+export function unlessForbidden(error: unknown): undefined {
+  if (missingRight(error) === undefined) throw error;
+}

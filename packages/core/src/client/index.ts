@@ -6,6 +6,7 @@ export {
   isStale,
   KindNotFoundError,
   missingRight,
+  unlessForbidden,
   type StatusCause,
 } from './api-error.ts';
 export {

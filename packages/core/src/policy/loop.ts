@@ -96,15 +96,22 @@ export class Loop<Observed, P extends Plan<State>, State>
   async reconcile(key: string, attempt: Attempt): Promise<Outcome> {
     const afterMs = this.#debounce?.take(key) ?? 0;
     if (afterMs > 0) return { type: 'waiting', afterMs };
-    const { locks, dryRun } = this.#options;
-    const object = this.#reconciler.takesTurns && !dryRun ? this.objectOf(key) : undefined;
-    const release = object && locks.tryLock(object, () => this.#workers?.enqueue(key));
+    const object = this.#lockedBy(key);
+    const release =
+      object && this.#options.locks.tryLock(object, () => this.#workers?.enqueue(key));
     if (object && !release) return LOCKED;
     try {
       return await this.#run(this.#runOf(key, attempt));
     } finally {
       release?.();
     }
+  }
+
+  async runNow(key: string): Promise<void> {
+    const { locks, log } = this.#options;
+    const object = this.#lockedBy(key);
+    const run = (): Promise<Outcome> => this.#run(this.#runOf(key, new Attempt(log, key, 0)));
+    await (object ? locks.withLock(object, run) : run());
   }
 
   async preview(key: string): Promise<Preview> {
@@ -152,6 +159,10 @@ export class Loop<Observed, P extends Plan<State>, State>
       this.#count(key, plan.counts);
       if (plan.waitMs === undefined) return { plan, observed };
     }
+  }
+
+  #lockedBy(key: string): ObjectRef | undefined {
+    return this.#reconciler.takesTurns && !this.#options.dryRun ? this.objectOf(key) : undefined;
   }
 
   #runOf(key: string, attempt: Attempt): Run<State> {

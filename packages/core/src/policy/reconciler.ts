@@ -110,7 +110,7 @@ export interface Reconciler<Observed, P extends Plan<State>, State = never> exte
   /** The only step that writes. It follows every plan of a run, also one with nothing to do. */
   apply?(plan: P, observed: Observed, run: Run<State>): Promise<Applied<State> | void>;
   /** Follows every plan of a dry run instead. It may log, and change what this process remembers. */
-  simulate?(plan: P, observed: Observed, run: Run<State>): void;
+  simulate?(plan: P, observed: Observed, run: Run<State>): Applied<State> | void;
   /** Pure. What the `plan` command shows. Default: nothing. */
   describe?(plan: P, observed: Observed): readonly PlannedAction[];
 }
@@ -119,6 +119,11 @@ export interface Reconciler<Observed, P extends Plan<State>, State = never> exte
 export interface RunningReconciler<P, State = never> extends Queue<State> {
   /** For a command: observes and plans a key until that is the last word. It applies nothing. */
   planFor(key: string): Promise<P | undefined>;
+  /**
+   * Runs a key at once, for a caller that needs its write done, and throws what the run throws. With
+   * `takesTurns`, it never overlaps another run of that key.
+   */
+  runNow(key: string): Promise<void>;
 }
 
 /** Reports problems that no write could mend. */

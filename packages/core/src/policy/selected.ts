@@ -28,12 +28,10 @@ export interface SelectOptions {
   readonly need?: Need;
   /** The server applies the label selector: less to cache, but what leaves it looks deleted. Default false. */
   readonly narrow?: boolean;
-  /**
-   * Objects that the label selector rules out are not derived, iterated or heard of, unless they
-   * satisfy one of `alsoMatch`. So a policy pays nothing for them. Default false.
-   */
+  /** Objects that the label selector rules out are not derived, iterated or heard of. Default false. */
   readonly skipUnselected?: boolean;
-  readonly alsoMatch?: readonly Match[];
+  /** The same by other selectors than the selection's. Default: all objects. */
+  readonly match?: readonly Match[];
 }
 
 export type WatchMaker = <T extends KubeObject>(view: View, need?: Need) => Watch<T>;
@@ -87,8 +85,7 @@ export class Selected<T extends KubeObject = KubeObject> {
       ...(isNamespace ? labelFields(namespaceSelector) : []),
     ];
     const labelSelector = options.narrow ? selectorToQuery(selector) : undefined;
-    const isSkipping = options.skipUnselected && selector;
-    const match = isSkipping ? [{ selector }, ...(options.alsoMatch ?? [])] : undefined;
+    const match = options.skipUnselected && selector ? [{ selector }] : options.match;
     this.watch = makeWatch({ apiVersion, kind, fields, derive, labelSelector, match }, need);
     if (this.#where) this.#evaluateAhead(this.#where);
     this.watch.onChange((key, before, after) => this.#changes.emit(key, before, after));

@@ -1,0 +1,123 @@
+// Pure: what `explain` says of each key.
+import { describeRef, entryOf, refOf, type KubeObject } from '@trueup/core';
+import type { Block } from '../../keys/block.ts';
+import type { Decision, Step } from '../../keys/decide.ts';
+import type { Admission } from '../../keys/filter.ts';
+import { ledgerKey } from '../../keys/ledger.ts';
+import { DAMAGED_LEDGER } from '../../keys/plan-block.ts';
+import { isNeverCopied } from '../../keys/protection.ts';
+import type { KeyRules } from '../../keys/rules.ts';
+import { describeKey, isSameKey, SECTIONS, type Key } from '../../keys/section.ts';
+import type { PlannedBlock } from '../../targets/plan.ts';
+
+export interface Row extends Key {
+  readonly path: string;
+  /** Left out if the object lacks the key, or it is not copied. */
+  readonly value?: string | undefined;
+  readonly policy?: string | undefined;
+  readonly source?: string | undefined;
+  /** `Synced`, `Pending`, `NotCopied`, `Kept`, `Unmanaged`, or the reason of a problem. */
+  readonly state: string;
+  readonly message?: string | undefined;
+}
+
+const PENDING: Partial<Record<Step, string>> = {
+  add: 'to be added',
+  change: "to be set to the source's value",
+  remove: 'to be removed',
+  adopt: "has the source's value, and is to be adopted",
+  release: 'to be dropped from the ledger',
+};
+
+const NOT_COPIED: Partial<Record<Admission, string>> = {
+  excluded: 'the policy excludes it',
+  domain: 'a pattern matches a Kubernetes key only if it spells out the domain',
+  exact: 'a tool or a controller tracks objects by this key, so only its exact name includes it',
+};
+
+export function plannedRows(policy: string, block: PlannedBlock): Row[] {
+  const common = commonTo(policy, block);
+  const invalid = block.source?.derived.invalid ?? [];
+  return [
+    ...block.decisions
+      .filter(({ step, obstacle }) => step !== 'hold' || obstacle)
+      .map((decision) => {
+        const { section, key, current: value } = decision;
+        return { ...common, section, key, value, ...stateOf(decision, block) };
+      }),
+    ...invalid.map(({ from, to }) => ({
+      ...common,
+      ...to,
+      value: block.decisions.find((one) => isSameKey(one, to))?.current,
+      state: 'InvalidValue',
+      message: `the value of the source's ${describeKey(from)} cannot be a label's`,
+    })),
+  ];
+}
+
+/** The source's keys that `include` matches and that are still not copied. */
+export function skippedRows(
+  policy: string,
+  block: PlannedBlock,
+  rules: KeyRules,
+  source: KubeObject | undefined,
+): Row[] {
+  return SECTIONS.flatMap((section) =>
+    Object.keys(source?.metadata[section] ?? {}).flatMap((key): Row[] => {
+      const message = NOT_COPIED[rules.admit({ section, key })];
+      if (!message || block.decisions.some((one) => isSameKey(one, { section, key }))) return [];
+      return [{ ...commonTo(policy, block), section, key, state: 'NotCopied', message }];
+    }),
+  );
+}
+
+/** The keys of a block that no plan speaks of, and its damaged ledgers. */
+export function restingRows(
+  path: string,
+  block: Block,
+  planned: readonly Row[],
+  exists: (policy: string) => boolean,
+): Row[] {
+  const shown = planned.filter((row) => row.path === path && row.state !== 'NotCopied');
+  const keys = SECTIONS.flatMap((section) =>
+    Object.keys(block[section]).map((key): Key => ({ section, key })),
+  ).filter(({ key }) => !isNeverCopied(key));
+  const rows = keys.flatMap((one): Row[] => {
+    const row = { path, ...one, value: entryOf(block[one.section], one.key) };
+    const said = shown.filter((other) => isSameKey(other, one));
+    const kept = block.ledgers
+      .filter((ledger) => ledger[one.section].includes(one.key))
+      .filter(({ policy }) => !said.some((other) => other.policy === policy))
+      .map(({ policy }) => {
+        const why = exists(policy) ? 'is not syncing this block now' : 'has been deleted';
+        return { ...row, policy, state: 'Kept', message: `in the ledger of a policy that ${why}` };
+      });
+    return said.length + kept.length > 0 ? kept : [{ ...row, state: 'Unmanaged' }];
+  });
+  const damaged = block.ledgers
+    .filter(({ isDamaged }) => isDamaged)
+    .map(({ policy, text: value }): Row => {
+      const message = 'it cannot be read, so it owns nothing';
+      const key = ledgerKey(policy);
+      return { path, section: 'annotations', key, value, policy, state: DAMAGED_LEDGER, message };
+    });
+  return [...rows, ...damaged];
+}
+
+function stateOf(
+  { step, obstacle }: Decision,
+  block: PlannedBlock,
+): Pick<Row, 'state' | 'message'> {
+  if (obstacle) return { state: obstacle.reason, message: obstacle.message };
+  const message = PENDING[step];
+  if (!message) return { state: 'Synced' };
+  if (block.barrier) return { state: block.barrier.reason, message: block.barrier.message };
+  return {
+    state: 'Pending',
+    message: block.edits.length > 0 ? message : `${message} when the template is next written`,
+  };
+}
+
+function commonTo(policy: string, { path, source }: PlannedBlock) {
+  return { path: path.text, policy, source: source && describeRef(refOf(source)) };
+}

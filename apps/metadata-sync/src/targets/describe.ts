@@ -1,0 +1,58 @@
+// Pure: a target's plan, as the `plan` command shows it.
+import { counted, describeRef, refOf } from '@trueup/core';
+import type { PlannedAction } from '@trueup/core/policy';
+import { patchFor } from '../keys/plan-block.ts';
+import { describeKey } from '../keys/section.ts';
+import { rollingOf } from '../keys/templates.ts';
+import { isDue, type ObservedTarget, type PlannedBlock, type TargetPlan } from './plan.ts';
+
+export function describeTarget(
+  { blocks }: TargetPlan,
+  { target }: ObservedTarget,
+): PlannedAction[] {
+  const due = blocks.filter(isDue);
+  if (due.length === 0) return [];
+  const rolls = due.some(({ outcome }) => outcome !== undefined);
+  const edits = due.flatMap((block) => block.edits);
+  const joins = [...new Set(due.flatMap(({ moves }) => moves?.joins ?? []))];
+  const leaves = [...new Set(due.flatMap(({ moves }) => moves?.leaves ?? []))];
+  const action: PlannedAction = {
+    action: 'update',
+    object: refOf(target),
+    changes: edits.map(({ map, key, before, value }) => ({
+      field: [...map, key].join('.'),
+      before,
+      after: value ?? undefined,
+    })),
+    notes: [
+      ...new Set(due.flatMap(notesOn)),
+      ...joins.map((by) => `joins ${by}`),
+      ...leaves.map((by) => `leaves ${by}`),
+      ...(rolls ? [`would roll: ${rollingOf(target)}`] : []),
+    ],
+    details: { patch: patchFor(edits), rolls, joins, leaves },
+  };
+  return [action];
+}
+
+export function rolloutSummary(actions: readonly PlannedAction[]): string[] {
+  const names = actions.flatMap(({ object, details }) =>
+    details?.rolls ? describeRef(object) : [],
+  );
+  if (names.length === 0) return [];
+  return [`${counted(names.length, 'workload')} would roll: ${names.join(', ')}`];
+}
+
+function notesOn({ path, source, decisions, effect }: PlannedBlock): string[] {
+  return [
+    source ? `from ${describeRef(refOf(source))}` : 'pruned: the policy gives it no source',
+    ...decisions
+      .filter(({ step }) => step === 'adopt' || step === 'release')
+      .map((one) => `${one.step}s the ${describeKey(one)} in ${path.text}`),
+    ...(effect === 'unknown'
+      ? [
+          `the effect of writing ${path.text} is not known: its controller may restart or replace something`,
+        ]
+      : []),
+  ];
+}

@@ -1,0 +1,116 @@
+// Pure: what is seen of one target -> the edits to each of its blocks, and what is wrong.
+import { counted, refOf } from '@trueup/core';
+import type { Counted, Counts, Plan, Problem, StatusReport } from '@trueup/core/policy';
+import { planBlock, type BlockInput, type BlockPlan } from '../keys/plan-block.ts';
+import type { Source } from '../keys/rules.ts';
+import { describeKey } from '../keys/section.ts';
+import type { BlockRef } from './failed-writes.ts';
+import type { CycleSearch } from './routes.ts';
+import { ANY_NAMESPACE } from './selecting.ts';
+import type { Link } from './target-kind.ts';
+import type { Subject } from './targets.ts';
+import type { Target } from './view.ts';
+
+/** A watch that catches up queues the targets that wait for it, so this is only a backstop. */
+export const WAIT_MS = 5000;
+
+/** What a plan can depend on, besides the key of an object upstream. */
+export const OTHER_POLICIES = 'policies';
+export const selectorsIn = (namespace: string): string => `selectors/${namespace}`;
+
+const IN_SYNC = { inSync: 1 };
+const OUT_OF_SYNC = { outOfSync: 1 };
+const NO_TARGET = {};
+
+/** Kept for a target that this process has written. What it holds since is no other replica's work. */
+export interface TargetState {
+  /** A damaged ledger is replaced at once, so its problem is shown until the target changes again. */
+  readonly repair?: { readonly problem: Problem; readonly version: string; readonly until: number };
+}
+
+/** A block that is to be synced or, with no source, pruned. */
+export interface ObservedBlock extends BlockInput {
+  readonly at: BlockRef;
+  readonly source: Source | undefined;
+}
+
+export interface ObservedTarget extends Subject {
+  readonly links: readonly Link[];
+  readonly blocks: readonly ObservedBlock[];
+  /** Set if the policies' kinds allow for a circle through this target. Planning fills it in. */
+  readonly cycles: Pick<CycleSearch, 'visited' | 'isPremature'> | undefined;
+  readonly areSelectorsSyncing: boolean;
+  /** Whether another policy has keys on the target. */
+  readonly isShared: boolean;
+  readonly state: TargetState | undefined;
+  readonly now: number;
+}
+
+export type PlannedBlock = BlockPlan & Pick<ObservedBlock, 'at' | 'source'>;
+
+export interface TargetPlan extends Plan<TargetState> {
+  readonly links: readonly Link[];
+  readonly blocks: readonly PlannedBlock[];
+  readonly problems: readonly Problem[];
+}
+
+export function planTarget(seen: ObservedTarget): TargetPlan {
+  const { key, target, links, cycles, state, now } = seen;
+  const blocks = seen.blocks.map((one) =>
+    Object.assign(planBlock(one), { at: one.at, source: one.source }),
+  );
+  const readsSelectors = blocks.some(({ moves }) => moves);
+  const dependsOn = [...(cycles?.visited ?? []), ...(seen.isShared ? [key] : [])];
+  if (dependsOn.length > 0) dependsOn.push(OTHER_POLICIES);
+  if (readsSelectors)
+    dependsOn.push(selectorsIn(target.metadata.namespace ?? ''), selectorsIn(ANY_NAMESPACE));
+  if (cycles?.isPremature || (readsSelectors && seen.areSelectorsSyncing))
+    return { links, blocks: [], problems: [], dependsOn, waitMs: WAIT_MS };
+  const problems = problemsOf(target, links, blocks);
+  const { repair } = state ?? {};
+  const showsRepair = repair?.version === target.metadata.resourceVersion && now < repair.until;
+  if (showsRepair) problems.push(repair.problem);
+  const counts = countsOf(blocks, problems.length > 0 || blocks.some(isDue));
+  const recheckAfterMs = showsRepair ? repair.until - now : undefined;
+  return { links, blocks, problems, dependsOn, counts, recheckAfterMs };
+}
+
+export function isDue({ edits }: BlockPlan): boolean {
+  return edits.length > 0;
+}
+
+export function countsOf(blocks: readonly PlannedBlock[], isWrong: boolean): Counted {
+  if (isWrong && blocks.length > 0) return OUT_OF_SYNC;
+  return blocks.some(({ source }) => source) ? IN_SYNC : NO_TARGET;
+}
+
+export function statusOf(counts: Counts, dryRun: boolean): StatusReport {
+  const [inSync, outOfSync] = [counts.get('inSync'), counts.get('outOfSync')];
+  const targets = inSync + outOfSync;
+  const summary = dryRun
+    ? `dry run: ${outOfSync} of ${counted(targets, 'target')} would change or have a problem`
+    : `${inSync} of ${counted(targets, 'target')} in sync`;
+  return { fields: { targets, inSync, outOfSync }, summary };
+}
+
+function problemsOf(target: Target, links: readonly Link[], blocks: readonly PlannedBlock[]) {
+  const problems: Problem[] = [];
+  for (const link of links) {
+    if (link.type === 'failed')
+      problems.push({ object: refOf(target), reason: 'ExpressionFailed', message: link.message });
+  }
+  for (const { path, obstacles, source } of blocks) {
+    for (const { reason, message } of obstacles)
+      problems.push({ object: refOf(target), reason, message: `${path.text}: ${message}` });
+    if (source) problems.push(...invalidValuesOf(source));
+  }
+  return problems;
+}
+
+function invalidValuesOf(source: Source): Problem[] {
+  return source.derived.invalid.map(({ from, to }) => ({
+    object: refOf(source),
+    reason: 'InvalidValue',
+    message: `the value of the ${describeKey(from)} cannot be that of the ${describeKey(to)}`,
+  }));
+}

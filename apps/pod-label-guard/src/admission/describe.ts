@@ -1,0 +1,98 @@
+// Pure: a plan for admission -> what the `plan` command shows of it.
+import { canonicalJson, isMap, refOf, type KubeObject, type NewObject } from '@trueup/core';
+import type { FieldChange, PlannedAction } from '@trueup/core/policy';
+import { digestOf } from '../baselines/digest.ts';
+import { describeKey, type Pin } from '../pods/pins.ts';
+import { nameOf } from './additions.ts';
+import { admissionName } from './kinds.ts';
+import { NEW_CA_BUNDLE } from './objects.ts';
+import { ownerOf } from './ownership.ts';
+import type { AdmissionPlan, ObservedAdmission } from './plan.ts';
+import { ruleOn, type Rule } from './rule.ts';
+
+export const WITH_BASELINES = "the policy's baselines go too";
+
+type Field = [path: string, text: string];
+
+export function describeAdmission(
+  { install, removals }: AdmissionPlan,
+  { policy, live }: ObservedAdmission,
+) {
+  const { action, dryRun } = policy.spec;
+  const swept = dryRun ? live.filter(ownerOf) : [];
+  if (swept.length > 0)
+    return swept.map((one) => describeRemoval(one, `spec.dryRun is true; ${WITH_BASELINES}`));
+  const writes = install.objects.flatMap(({ live: before, next }): PlannedAction | [] => {
+    if (!next) return [];
+    const object = {
+      apiVersion: next.apiVersion,
+      kind: next.kind,
+      name: admissionName(policy.name),
+    };
+    if (!before)
+      return { action: 'create', object, notes: [`${action}: ${describePins(install.rule.pins)}`] };
+    // First in the policy's terms, then field by field.
+    const changes = [
+      ...changesBetween(describeRule(before.derived), describeRule(ruleOn(next))),
+      ...changesBetween(fieldsOf(before), fieldsOf(next)),
+    ];
+    return changes.length > 0 ? { action: 'update', object, changes } : [];
+  });
+  return [
+    ...writes,
+    ...removals.map((one) => describeRemoval(one, `once ${install.mechanism} works`)),
+  ];
+}
+
+export function describeRemoval(object: KubeObject, note: string): PlannedAction {
+  return { action: 'delete', object: refOf(object), notes: [note] };
+}
+
+function describeRule(rule: Rule | undefined): Map<string, string> {
+  return new Map(
+    rule && [
+      ['pins', describePins(rule.pins)],
+      ['selector', canonicalJson(rule.selector)],
+      ['namespaceSelector', canonicalJson(rule.namespaceSelector)],
+    ],
+  );
+}
+
+function describePins(pins: readonly Pin[]): string {
+  return pins.map((pin) => describeKey(pin) + (pin.late ? ' (may be set late)' : '')).join(', ');
+}
+
+/** Each field that the app may write, by path. */
+function fieldsOf({ metadata, spec, webhooks }: NewObject): Map<string, string> {
+  const { labels = {}, annotations = {}, ownerReferences } = metadata;
+  const keys = Object.entries({ labels, annotations }).flatMap(([map, entries]) =>
+    Object.entries(entries).map(([key, value]): Field => [`metadata.${map}[${key}]`, value]),
+  );
+  return new Map([
+    ...keys,
+    ['metadata.ownerReferences', canonicalJson(ownerReferences ?? [])],
+    ...flatten('spec', spec),
+    ...flatten('webhooks', webhooks),
+  ]);
+}
+
+function changesBetween(
+  before: ReadonlyMap<string, string>,
+  after: ReadonlyMap<string, string>,
+): FieldChange[] {
+  return [...new Set([...before.keys(), ...after.keys()])]
+    .map((field) => ({ field, before: before.get(field), after: after.get(field) }))
+    .filter((change) => change.before !== change.after);
+}
+
+function flatten(path: string, value: unknown): Field[] {
+  if (value === undefined) return [];
+  if (typeof value === 'string') {
+    const isBundle = path.endsWith('.clientConfig.caBundle') && value !== NEW_CA_BUNDLE;
+    return [[path, isBundle ? `(certificates with the digest ${digestOf(value)})` : value]];
+  }
+  if (Array.isArray(value) && value.every(nameOf))
+    return value.flatMap((item: unknown) => flatten(`${path}[${nameOf(item)}]`, item));
+  if (!isMap(value) || path.endsWith('Selector')) return [[path, canonicalJson(value)]];
+  return Object.entries(value).flatMap(([key, inner]) => flatten(`${path}.${key}`, inner));
+}

@@ -1,0 +1,44 @@
+// The admission objects and baselines of policies that are gone, suspended or in dry run.
+import type { KubeObject } from '@trueup/core';
+import type { View } from '@trueup/core/cache';
+import type { AppContext, KnownPolicy, PlannedAction, Policy } from '@trueup/core/policy';
+import { collectOrphans } from '@trueup/core/state';
+import { SHARD } from '../baselines/format.ts';
+import { isActive, keepsState, labelGuard, type Spec } from '../policy.ts';
+import { ownAdmissionView } from './admission-objects.ts';
+import { describeRemoval, WITH_BASELINES } from './describe.ts';
+import type { ServedMechanisms } from './mechanisms.ts';
+import { OWNER_FIELDS, ownerOf, POLICY_LABEL } from './ownership.ts';
+
+export function collectLeftovers(app: AppContext<Spec>, mechanisms: ServedMechanisms): void {
+  const collect = (view: View, signal: AbortSignal): void =>
+    collectOrphans(app, {
+      policyKind: labelGuard,
+      watch: app.informers.watch(view, signal),
+      policyOf: (object) => ownerOf(object)?.name,
+      isOrphan: isLeftover,
+      signal,
+    });
+  collect({ ...SHARD, namespace: app.flags.systemNamespace, fields: OWNER_FIELDS }, app.signal);
+  mechanisms.follow((kind, signal) => collect(ownAdmissionView(kind), signal), app.signal);
+}
+
+export async function previewLeftovers(
+  { client }: AppContext<Spec>,
+  mechanisms: ServedMechanisms,
+  { name }: Policy<Spec>,
+): Promise<PlannedAction[]> {
+  const options = { labelSelector: `${POLICY_LABEL}=${name}`, metadataOnly: true };
+  const kinds = Object.values(await mechanisms.served()).flat();
+  const objects = await Promise.all(kinds.map((kind) => client.list(kind, options)));
+  return objects
+    .flat()
+    .map((object) => describeRemoval(object, `spec.suspend is true; ${WITH_BASELINES}`));
+}
+
+/** A recreated policy takes over its namesake's admission objects, so pods stay guarded meanwhile. */
+function isLeftover(object: KubeObject, policy: KnownPolicy<Spec> | undefined): boolean {
+  if (!keepsState(policy)) return true;
+  if (ownerOf(object)?.uid === policy?.uid) return false;
+  return object.kind === SHARD.kind || !isActive(policy);
+}

@@ -1,0 +1,27 @@
+import type { Observer, PolicyContext } from '@trueup/core/policy';
+import type { Brakes } from '../holds/brakes.ts';
+import { graceMsOf, type Spec } from '../policy.ts';
+import type { RecordIndex } from '../records/record-index.ts';
+import type { Failures, ObservedDeletions } from './plan.ts';
+
+/** A remote cluster that hangs keeps its worker, so there are far more than `--concurrency`. */
+export const MOST_CLUSTERS_AT_ONCE = 256;
+
+/** A scope is queued whenever its brake's state has been stored. */
+export function observeDeletions(
+  { policy, clock }: PolicyContext<Spec>,
+  { scopes }: RecordIndex,
+  brakes: Brakes,
+): Observer<ObservedDeletions, Failures> {
+  const graceMs = graceMsOf(policy.spec);
+  return {
+    keys: () => scopes.keys(),
+    objectOf: (key) => scopes.get(key)?.object,
+    observe(key, { state: failures = {} }) {
+      const scope = scopes.get(key);
+      if (!scope) return undefined;
+      const decision = scope.free.length > 0 ? brakes.decide(scope) : undefined;
+      return { policy, scope, decision, graceMs, failures, now: clock.now() };
+    },
+  };
+}

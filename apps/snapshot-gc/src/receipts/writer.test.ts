@@ -1,0 +1,17 @@
+import { expect, test, vi } from 'vitest';
+import { TrackedRecord } from '../records/scope.ts';
+import { ReceiptWriter } from './writer.ts';
+
+test.each([
+  ['Deleted', [[{ name: 'first' }]]],
+  ['Pending', [[{ name: 'first' }]]],
+  ['NotDeleted', []],
+])('after an unanswered delete, a later %s removes the receipts %j', async (outcome, removed) => {
+  const client = { patch: vi.fn(), delete: vi.fn() };
+  const receipts = new ReceiptWriter({ client, flags: {}, clock: { after() {} }, task() {} });
+  const [a, b] = ['a', 'b'].map((uid) => new TrackedRecord(uid, { metadata: { uid } }));
+  await receipts.close({ name: 'first' }, new Map([['a', 'Pending']]), [a]);
+  const outcomes = new Map(Object.entries({ a: outcome, b: 'Deleted' }));
+  await receipts.close({ name: 'second' }, outcomes, [a, b]);
+  expect(client.delete.mock.calls).toEqual(removed);
+});

@@ -1,0 +1,225 @@
+import { isDeepStrictEqual } from 'node:util';
+import { childController, InvalidSpecError, Listeners, type KubeObject } from '@trueup/core';
+import { KeyIndex } from '@trueup/core/cache';
+import type { PolicyContext, Seen, Selected } from '@trueup/core/policy';
+import { Gates, type GateState } from '../backing/gate.ts';
+import { backingKeys, observe } from '../backing/observe.ts';
+import { compileReferrer, type Reference, type Referrer } from '../backing/reference.ts';
+import { Source } from '../backing/source.ts';
+import type { Place } from '../holds/format.ts';
+import { KEEP_ANNOTATION, type Spec } from '../policy.ts';
+import type { RemoteClusters } from '../remote/clusters.ts';
+import { RemoteSource } from '../remote/source.ts';
+import { assess } from './assess.ts';
+import { ForeignDeletions, type OwnDeletions } from './deleted-by.ts';
+import { Scope, scopeKey, TrackedRecord, type Assessment, type Feed } from './scope.ts';
+
+/**
+ * The state of every record of one policy. It follows each event as it comes, and not through the
+ * queue, so that the briefest return or fault breaks an absence.
+ */
+export class RecordIndex {
+  readonly scopes = new Map<string, Scope>();
+  readonly selected: Selected;
+  readonly gates: Gates | undefined;
+  readonly ownDeletions: OwnDeletions;
+  readonly foreignDeletions: ForeignDeletions;
+  /** Something that a decision rests on has changed. */
+  readonly changes = new Listeners<[scope: Scope]>();
+  readonly #context: PolicyContext<Spec>;
+  readonly #remotes: RemoteClusters;
+  readonly #referrer: Referrer;
+  readonly #entries = new Map<string, TrackedRecord>();
+  readonly #byGate = new KeyIndex();
+  readonly #local: Feed | undefined;
+  readonly #connections = new Map<Scope, AbortController>();
+  /** Made on first need, since only a hold on the whole policy asks for it. */
+  #byMark: Map<string, TrackedRecord> | undefined;
+
+  constructor(context: PolicyContext<Spec>, remotes: RemoteClusters, own: OwnDeletions) {
+    const { records, backing } = context.policy.spec;
+    this.#context = context;
+    this.#remotes = remotes;
+    this.#referrer = compileReferrer(context.policy.spec);
+    const fields = [...this.#referrer.fields, ['metadata', 'annotations', KEEP_ANNOTATION]];
+    this.selected = context.select(records, { at: 'spec.records', fields, skipUnselected: true });
+    this.ownDeletions = own;
+    this.foreignDeletions = new ForeignDeletions(context, own);
+    this.gates = Gates.open(context);
+    this.gates?.selected.onRelevantChange((key) => this.#assessKeys(this.#byGate.get(key)));
+    this.gates?.selected.watch.onState(() => this.#assessAll(this.#entries.values()));
+    if (!backing.cluster) {
+      const watch = context.watch({ apiVersion: backing.apiVersion, kind: backing.kind }, 'wanted');
+      const source = Source.local(watch, context.client, context.clock);
+      this.#local = this.#feedFrom(source, () => this.#entries.values());
+      // What fell due while no live check could run has no event of its own.
+      source.viewChanges.add(() => {
+        for (const scope of this.scopes.values())
+          if (scope.orphans.size > 0) this.changes.emit(scope);
+      });
+    }
+    this.selected.onChange((key, before, after) => {
+      this.#track(key);
+      // A record that has left the selection counts as lost, until someone else deletes it.
+      if (after && !this.selected.watch.matches(after)) this.selected.watch.follow(key);
+      if (before && (!after || after.metadata.deletionTimestamp !== undefined))
+        this.foreignDeletions.notice(before.metadata.uid);
+    });
+    this.selected.watch.replay((key) => this.#track(key));
+  }
+
+  scopeAt(place: Place): Scope {
+    const known = this.scopes.get(scopeKey(place));
+    if (known) return known;
+    const scope = new Scope(place, this.#context.clock.now());
+    scope.doubtChanges.add(() => this.#assessAll(scope.records));
+    this.scopes.set(scope.key, scope);
+    return scope;
+  }
+
+  recordWith(mark: string): TrackedRecord | undefined {
+    this.#byMark ??= new Map(this.#entries.values().map((entry) => [entry.mark, entry]));
+    return this.#byMark.get(mark);
+  }
+
+  /** Forgets a scope, unless it has got a record again. */
+  remove(scope: Scope): void {
+    if (scope.records.size === 0 && this.scopes.delete(scope.key)) this.changes.emit(scope);
+  }
+
+  /** Closes the remote cluster of a scope that has no records left. */
+  #disconnect(scope: Scope): void {
+    this.#connections.get(scope)?.abort();
+    this.#connections.delete(scope);
+    scope.feed = undefined;
+  }
+
+  /** The server has said that the record is deleted, which the cache may learn much later. */
+  markDeleted(entry: TrackedRecord): void {
+    entry.isDeleted = true;
+    if (entry.assessment) this.#assess(entry);
+    this.foreignDeletions.notice(entry.object.metadata.uid);
+  }
+
+  #track(key: string): void {
+    const seen = this.selected.lookup(key);
+    const record = seen.type === 'absent' || seen.type === 'unselected' ? undefined : seen.object;
+    const reference = record && this.#referrer.read(record);
+    let entry = this.#entries.get(key);
+    if (entry && !isSameSubject(entry, record, reference)) {
+      this.#drop(entry);
+      entry = undefined;
+    }
+    if (!record || !reference) return;
+    entry ??= this.#add(key, record, reference);
+    entry.object = record;
+    entry.unsure = doubtAbout(seen);
+    this.#assess(entry);
+  }
+
+  #add(key: string, record: KubeObject, reference: Reference): TrackedRecord {
+    const cluster = typeof reference.cluster === 'string' ? reference.cluster : '';
+    const scope = this.scopeAt({ namespace: record.metadata.namespace ?? '', cluster });
+    scope.feed ??= this.#local ?? this.#connect(scope);
+    const entry = new TrackedRecord(key, record, reference, scope);
+    this.#entries.set(key, entry);
+    this.#byMark?.set(entry.mark, entry);
+    return entry;
+  }
+
+  #drop(entry: TrackedRecord): void {
+    const { key, scope } = entry;
+    this.#entries.delete(key);
+    this.#byMark?.delete(entry.mark);
+    scope.feed?.index.move(key, entry.backingKeys, []);
+    this.#byGate.move(key, entry.gateKeys, []);
+    this.#file(entry, undefined);
+    // Deferred, since the same event may add the record again.
+    if (scope.records.size === 0)
+      queueMicrotask(() => (scope.records.size === 0 ? this.#disconnect(scope) : undefined));
+    this.changes.emit(scope);
+  }
+
+  #file(entry: TrackedRecord, assessment: Assessment | undefined): void {
+    entry.scope.file(entry, assessment, this.#context.clock.now());
+    this.foreignDeletions.follow(entry);
+  }
+
+  #connect(scope: Scope): Feed | undefined {
+    const { policy, finishingClient, clock, log, mode, signal } = this.#context;
+    const { apiVersion, kind, cluster } = policy.spec.backing;
+    const { namespace, cluster: name } = scope.place;
+    if (!cluster || name === '') return undefined;
+    const life = childController(signal);
+    this.#connections.set(scope, life);
+    const secret = { namespace, name, key: cluster.kubeconfigSecret.key };
+    const reading = { client: finishingClient, clock, log, mode };
+    const remote = this.#remotes.use(reading, secret, life.signal);
+    const source = new RemoteSource(remote, { apiVersion, kind }, clock, life.signal);
+    source.viewChanges.add(() => this.changes.emit(scope));
+    return this.#feedFrom(source, () => scope.records);
+  }
+
+  #feedFrom(source: Source, entries: () => Iterable<TrackedRecord>): Feed {
+    const index = new KeyIndex();
+    source.changes.add((key) => this.#assessKeys(index.get(key)));
+    source.viewChanges.add(() => this.#assessAll(entries()));
+    return { source, index };
+  }
+
+  #assessKeys(keys: Iterable<string>): void {
+    this.#assessAll([...keys].flatMap((key) => this.#entries.get(key) ?? []));
+  }
+
+  #assessAll(entries: Iterable<TrackedRecord>): void {
+    for (const entry of entries) this.#assess(entry);
+  }
+
+  #assess(entry: TrackedRecord): void {
+    const { key, scope, reference } = entry;
+    const { view } = scope;
+    const keys = view?.type === 'synced' ? backingKeys(reference, view.watch) : entry.backingKeys;
+    // Equal keys are not replaced, so that the entry and the index share one copy.
+    if (!isDeepStrictEqual(keys, entry.backingKeys)) {
+      scope.feed?.index.move(key, entry.backingKeys, keys);
+      entry.backingKeys = keys;
+    }
+    const before = entry.assessment;
+    const assessment = assess(entry, observe(reference, view), this.#gateState(entry));
+    this.#file(entry, assessment);
+    if (assessment !== before || view?.type !== 'synced') this.changes.emit(scope);
+  }
+
+  #gateState(entry: TrackedRecord): GateState | undefined {
+    const { gate } = entry.reference;
+    if (!this.gates || gate === undefined) return undefined;
+    if (typeof gate !== 'string') return { type: 'unknown', cause: gate.flaw };
+    const key = this.gates.keyFor(entry.object, gate);
+    this.#byGate.move(entry.key, entry.gateKeys, [key]);
+    entry.gateKeys = [key];
+    return this.gates.lookup(key);
+  }
+}
+
+function isSameSubject(entry: TrackedRecord, record?: KubeObject, reference?: Reference): boolean {
+  return (
+    entry.object.metadata.uid === record?.metadata.uid &&
+    isDeepStrictEqual(entry.reference, reference)
+  );
+}
+
+function doubtAbout(seen: Seen<KubeObject>): TrackedRecord['unsure'] {
+  if (seen.type === 'failed') return { reason: 'ExpressionFailed', message: seen.message };
+  return seen.type === 'unknown' ? { reason: 'BackingUnknown', message: seen.cause } : undefined;
+}
+
+export async function requireNamespacedRecords({
+  policy,
+  client,
+}: PolicyContext<Spec>): Promise<void> {
+  const { records, backing } = policy.spec;
+  if (backing.cluster && !(await client.discovery.resolve(records)).namespaced)
+    throw new InvalidSpecError(
+      `spec.backing.cluster: the Secret is in the record's namespace, and ${records.kind} has none`,
+    );
+}

@@ -1,0 +1,114 @@
+import {
+  childController,
+  Failure,
+  NAMESPACE_KIND,
+  sleep,
+  type Clock,
+  type KindRef,
+} from '@trueup/core';
+import type { Watch } from '@trueup/core/cache';
+import { backoffMs } from '@trueup/core/queue';
+import { LIVE_READ_DEADLINE_MS, Source } from '../backing/source.ts';
+import { remoteCause } from './causes.ts';
+import type { RemoteCluster } from './cluster.ts';
+import type { Connection } from './connection.ts';
+
+const IDENTITY_BACKOFF = { firstMs: 800, longestMs: 10_000, jitter: 0.25 };
+const KUBE_SYSTEM = { ...NAMESPACE_KIND, name: 'kube-system' };
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+
+/** The backing objects behind one connection. Its watch counts only once the cluster has said who it is. */
+export class RemoteWatch extends Source {
+  readonly link: Connection;
+  readonly #cluster: RemoteCluster;
+  readonly #kind: KindRef;
+  readonly #clock: Clock;
+  readonly #life: AbortController;
+
+  constructor(
+    cluster: RemoteCluster,
+    link: Connection,
+    kind: KindRef,
+    clock: Clock,
+    signal: AbortSignal,
+  ) {
+    super(clock);
+    this.link = link;
+    this.#cluster = cluster;
+    this.#kind = kind;
+    this.#clock = clock;
+    this.#life = childController(signal);
+    link.keepOpen(this.signal);
+    void this.#watch(link, this.signal);
+  }
+
+  /** Aborts when the view is closed. */
+  get signal(): AbortSignal {
+    return this.#life.signal;
+  }
+
+  close(): void {
+    this.#life.abort();
+  }
+
+  /** Another cluster at the same address ends the current view. */
+  override async confirm(): Promise<void> {
+    if ((await identify(this.link, this.signal)) === this.identity) return;
+    this.restart();
+    this.#cluster.reconnect(this.link);
+  }
+
+  async #watch(link: Connection, signal: AbortSignal): Promise<void> {
+    if (!(await this.#recognise(link, signal))) return;
+    const watch = link.informers.watch(this.#kind, signal);
+    watch.onChange((key, before, after) => (before && after ? undefined : this.changes.emit(key)));
+    let step: AbortController | undefined;
+    const onState = (): void => {
+      step?.abort();
+      step = childController(signal);
+      void this.#judge(link, watch, step.signal);
+    };
+    watch.onState(onState);
+    watch.onTrusted(() => (this.view.type === 'synced' ? this.see(watch, link.client) : undefined));
+    onState();
+  }
+
+  /** After any break in the watch, whoever answers now may be another cluster. */
+  async #judge(link: Connection, watch: Watch, signal: AbortSignal): Promise<void> {
+    const { state } = watch;
+    if (state.type === 'failing')
+      return this.fail(remoteCause(state.error, `a list or watch of ${this.#kind.kind}`));
+    this.restart();
+    if (state.type === 'synced' && (await this.#recognise(link, signal)))
+      this.see(watch, link.client);
+  }
+
+  /** Asks until the cluster answers. Gives false if it is another than before, or the signal aborts. */
+  async #recognise(link: Connection, signal: AbortSignal): Promise<boolean> {
+    for (let failures = 1; !signal.aborted; failures++) {
+      try {
+        const found = await identify(link, signal);
+        if (signal.aborted) break;
+        this.identity ??= found;
+        if (found === this.identity) return true;
+        this.fail('another cluster answers at the same address');
+        // Two clusters that take turns behind one address must not make a busy loop.
+        await sleep(this.#clock, IDENTITY_BACKOFF.firstMs, signal);
+        this.#cluster.reconnect(link);
+        break;
+      } catch (error) {
+        if (signal.aborted) break;
+        this.fail(remoteCause(error, 'a read of the Namespace kube-system'));
+        await sleep(this.#clock, backoffMs(IDENTITY_BACKOFF, failures), signal);
+      }
+    }
+    return false;
+  }
+}
+
+async function identify({ client }: Connection, signal: AbortSignal): Promise<string> {
+  const options = { metadataOnly: true, signal, deadlineMs: LIVE_READ_DEADLINE_MS };
+  const { uid } = (await client.get(KUBE_SYSTEM, options)).metadata;
+  if (typeof uid !== 'string' || !UUID.test(uid)) throw new Failure('kube-system has no UID');
+  return uid;
+}
