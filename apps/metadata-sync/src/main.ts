@@ -48,13 +48,12 @@ await main<Spec, ExplainedPolicy>({
           takesTurns: true,
           ...observeTargets(context, targets, selectors, others, failedWrites, record),
           plan: planTarget,
-          ...applyTarget(context, sources, failedWrites, record, metrics.of(context)),
+          ...applyTarget(context, sources, failedWrites, record, metrics),
           describe: describeTarget,
         });
         context.reconciler({
           name: 'record',
           debounce: RECORD_DEBOUNCE,
-          concurrency: 1,
           ...observeRecord(context, record, targets, reconciler),
           plan: planRecord,
           ...applyRecord(record),

@@ -76,7 +76,6 @@ async function start(app: AppContext<Spec>): Promise<App<Spec, OpenPolicy>> {
     const enforcement = new Enforcement(context, objects, pods);
     context.reconciler({
       name: 'admission',
-      concurrency: 1,
       ...observeAdmission(context, objects, enforcement, secret),
       plan: planAdmission,
       apply: applyAdmission(context, objects, enforcement, () => certificate.runNow(ON_DEMAND)),
@@ -87,13 +86,12 @@ async function start(app: AppContext<Spec>): Promise<App<Spec, OpenPolicy>> {
       takesTurns: true,
       ...observePods(pods, enforcement, guards.changes),
       plan: planGuardedPod,
-      apply: applyPod(pods, baselines, enforcement, metrics.of(context)),
+      apply: applyPod(pods, baselines, enforcement, metrics.repairs),
       describe: describePod,
     });
     const baselineWriter = context.reconciler({
       name: 'baselines',
       debounce: BASELINE_DEBOUNCE,
-      concurrency: 1,
       takesTurns: true,
       ...observeBaselines(pods, baselines),
       plan: planBaselines,
@@ -112,7 +110,7 @@ async function start(app: AppContext<Spec>): Promise<App<Spec, OpenPolicy>> {
     open,
     // Neither waits for the leader, so a replica is ready with or without a certificate.
     isReady: () => secret.hasLooked && webhooks.state.type !== 'syncing',
-    previewSuspended: (policy) => previewLeftovers(app, mechanisms, policy),
+    previewSuspended: (policy) => previewLeftovers(app.client, policy),
   };
 }
 

@@ -1,10 +1,9 @@
 import type { Labels, Metrics } from '@trueup/core';
-import type { OpenPolicies, PolicyContext } from '@trueup/core/policy';
+import type { OpenPolicies } from '@trueup/core/policy';
 import { SECRET_NAME } from './certificate/secret.ts';
 import { nounOf } from './pods/pins.ts';
 import type { OpenGuard } from './pods/repin.ts';
 import { countValues } from './pods/values.ts';
-import type { Spec } from './policy.ts';
 
 const LONGEST_VALUE = 63;
 const WEBHOOK_BUCKETS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 3];
@@ -40,21 +39,12 @@ export function createMetrics(
       return expiry === undefined ? [] : [[{ secret: SECRET_NAME }, expiry / 1000]];
     },
   );
-  const repairs = metrics.counter('repairs_total', 'Pods on which a pinned value was put back.', [
-    'policy',
-  ]);
-  const preserved = metrics.counter(
-    'webhook_preserved_total',
-    'Writes in which the webhook kept a pinned value, dry runs aside.',
-    ['policy'],
-  );
   return {
-    /** Gives what counts a policy's repairs. */
-    of({ policy: { name: policy } }: PolicyContext<Spec>): () => void {
-      for (const counter of [repairs, preserved]) counter.inc({ policy }, 0);
-      return () => repairs.inc({ policy });
-    },
-    preserved,
+    repairs: guards.counter('repairs_total', 'Pods on which a pinned value was put back.'),
+    preserved: guards.counter(
+      'webhook_preserved_total',
+      'Writes in which the webhook kept a pinned value, dry runs aside.',
+    ),
     webhookSeconds: metrics.histogram(
       'webhook_duration_seconds',
       'How long the webhook took to answer, by HTTP status.',

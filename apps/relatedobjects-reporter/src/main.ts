@@ -44,21 +44,20 @@ await main({
         const parents = context.select(parent, { at: 'spec.parent', fields, skipUnselected: true });
         const reports = context.stored<Report>(reportsView(context.flags));
         const members = await Members.open(context, parents);
-        const counters = metrics.of(context);
         context.reconciler({
           name: 'parents',
           debounce: DEBOUNCE,
           takesTurns: true,
-          ...observeParents(context, parents, members, reports.watch, counters),
+          ...observeParents(context, parents, members, reports.watch, metrics),
           plan: planParent,
-          apply: applyParent(context, parents.watch, reports, counters),
+          apply: applyParent(context, parents.watch, reports, metrics),
           describe: describeParent,
         });
         context.reconciler({
           name: 'reports',
           ...observeReports(context, parents, reports.watch),
           plan: planReport,
-          apply: applyReport(context, reports, counters),
+          apply: applyReport(context, reports, metrics),
           describe: ({ deletion }) => (deletion ? [deletion] : []),
         });
         for (const source of members.sources) context.check(source.linkCheck());

@@ -1,7 +1,6 @@
 import { main } from '@trueup/core/cli';
 import { OpenPolicies } from '@trueup/core/policy';
 import { collectOrphans } from '@trueup/core/state';
-import manifest from '../package.json' with { type: 'json' };
 import { access } from './access.ts';
 import { HoldHistory } from './approval/history.ts';
 import { answer } from './approval/release.ts';
@@ -17,20 +16,20 @@ import { describeRecords, summarize } from './holds/describe.ts';
 import { policyOfState, stateCrd, stateView } from './holds/format.ts';
 import { HOLDS_DEBOUNCE, observeHolds } from './holds/observe.ts';
 import { planHolds } from './holds/plan.ts';
-import { report } from './holds/report.ts';
+import { report } from './holds/status.ts';
 import { createMetrics, type Gauged } from './metrics.ts';
 import { applyPolicyBrake } from './policy-brake/apply.ts';
 import { observePolicyBrake, POLICY_BRAKE_DEBOUNCE } from './policy-brake/observe.ts';
 import { planPolicyBrake } from './policy-brake/plan.ts';
 import { snapshotGC } from './policy.ts';
 import { applyReceipt } from './receipts/apply.ts';
-import { receiptCrd } from './receipts/crd.ts';
+import { receiptCrd } from './receipts/format.ts';
 import { observeReceipts } from './receipts/observe.ts';
 import { planReceipt } from './receipts/plan.ts';
 import { ReceiptWriter } from './receipts/writer.ts';
 import { OwnDeletions } from './records/deleted-by.ts';
 import { RecordIndex, requireNamespacedRecords } from './records/record-index.ts';
-import { RemoteClusters } from './remote/clusters.ts';
+import manifest from '../package.json' with { type: 'json' };
 
 await main({
   name: 'snapshot-gc',
@@ -43,8 +42,7 @@ await main({
   commands: (cli) => [approveCommand(cli), receiptsCommand(cli)],
   start(app) {
     const policies = new OpenPolicies<Gauged>(app);
-    const metrics = createMetrics(app.metrics, policies);
-    const remotes = new RemoteClusters();
+    const metrics = createMetrics(policies);
     const ownDeletions = new OwnDeletions(app.clock);
     const receipts = new ReceiptWriter();
     if (app.mode === 'run') {
@@ -66,15 +64,14 @@ await main({
     return {
       async open(context) {
         await requireNamespacedRecords(context);
-        const index = new RecordIndex(context, remotes, ownDeletions);
+        const index = new RecordIndex(context, ownDeletions);
         const brakes = new Brakes(context, index);
         const history = new HoldHistory();
         const policyBrake = context.reconciler({
           name: 'policy brake',
           debounce: POLICY_BRAKE_DEBOUNCE,
-          concurrency: 1,
           takesTurns: true,
-          ...observePolicyBrake(context, index, brakes),
+          ...observePolicyBrake(index, brakes),
           plan: planPolicyBrake,
           ...applyPolicyBrake(context, index, brakes.whole),
         });
@@ -83,7 +80,7 @@ await main({
           concurrency: context.policy.spec.backing.cluster && MOST_CLUSTERS_AT_ONCE,
           ...observeDeletions(context, index, brakes),
           plan: planDeletions,
-          apply: applyDeletions(context, index, brakes, receipts, metrics.of(context)),
+          apply: applyDeletions(context, index, brakes, receipts, metrics.deletions),
         });
         context.reconciler({
           name: 'holds',

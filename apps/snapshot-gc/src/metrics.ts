@@ -1,8 +1,6 @@
-import type { Metrics } from '@trueup/core';
-import type { OpenPolicies, PolicyContext } from '@trueup/core/policy';
+import type { OpenPolicies } from '@trueup/core/policy';
 import type { HoldHistory } from './approval/history.ts';
-import { totals } from './holds/report.ts';
-import type { Spec } from './policy.ts';
+import { totals } from './holds/status.ts';
 import type { Scope } from './records/scope.ts';
 
 const HOLD_REASONS = ['Held', 'ClusterChanged'];
@@ -13,8 +11,7 @@ export interface Gauged {
   readonly history: HoldHistory;
 }
 
-export function createMetrics(metrics: Metrics, policies: OpenPolicies<Gauged>) {
-  const deletions = metrics.counter('deletions_total', 'Records deleted.', ['policy']);
+export function createMetrics(policies: OpenPolicies<Gauged>) {
   policies.gauge('records', 'Selected records, by state.', ['state'], ({ scopes }) =>
     Object.entries(totals(scopes.values())).map(([state, count]) => [{ state }, count]),
   );
@@ -48,11 +45,5 @@ export function createMetrics(metrics: Metrics, policies: OpenPolicies<Gauged>) 
       return orphans.reduce((ms, { since }) => Math.max(ms, clock.now() - since), 0) / 1000;
     },
   );
-  return {
-    /** Gives what counts a policy's deletions. */
-    of({ policy: { name: policy } }: PolicyContext<Spec>): () => void {
-      deletions.inc({ policy }, 0);
-      return () => deletions.inc({ policy });
-    },
-  };
+  return { deletions: policies.counter('deletions_total', 'Records deleted.') };
 }

@@ -2,20 +2,21 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   APP_NAMES,
-  SYSTEM_NAMESPACE,
   eventually,
   missing,
   parseManifests,
   pod,
   runApp,
   startCluster,
+  SYSTEM_NAMESPACE,
   until,
   waitForCondition,
   waitForNotReady,
   waitForReady,
 } from '@trueup/testkit';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { MAIN_CASES, play, stageOn } from '../src/cases/index.ts';
+import { play } from '../src/cases/case.ts';
+import { MAIN_CASES, stageOn } from '../src/cases/index.ts';
 import {
   deploymentOf,
   helmOn,

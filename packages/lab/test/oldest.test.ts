@@ -1,6 +1,7 @@
 import { locate, missing, startCluster } from '@trueup/testkit';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { MAIN_CASES, play, stageOn } from '../src/cases/index.ts';
+import { play } from '../src/cases/case.ts';
+import { MAIN_CASES, stageOn } from '../src/cases/index.ts';
 import { helmOn, refusalsOf, rolesFor, startAsDeployed } from './deploy/helm.ts';
 
 describe.skipIf(missing('oldest-kubernetes', 'helm3'))(

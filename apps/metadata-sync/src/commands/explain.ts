@@ -1,5 +1,4 @@
-import { describeRef, Failure, palette, printableJson } from '@trueup/core';
-import { namespaceOption, outputOption, type Cli } from '@trueup/core/cli';
+import { namespaceOption, outputOption, printResult, type Cli } from '@trueup/core/cli';
 import { Command } from 'commander';
 import type { Spec } from '../policy.ts';
 import { explain, type ExplainedPolicy } from './explain/explain.ts';
@@ -17,14 +16,6 @@ export function explainCommand(cli: Cli<Spec, ExplainedPolicy>): Command {
     .addOption(namespaceOption())
     .addOption(outputOption('json'))
     .action(async (typed: string, { namespace, output }: Options) => {
-      const ref = await cli.resolve(typed, namespace);
-      const object = await cli.connect().client.find(ref);
-      if (!object) throw new Failure(`${describeRef(ref)} does not exist`);
-      const explanation = await explain(cli, object);
-      process.stdout.write(
-        output === 'json'
-          ? printableJson(explanation)
-          : explanationAsText(explanation, palette(process.stdout, process.env)),
-      );
+      printResult(output, await explain(cli, await cli.get(typed, namespace)), explanationAsText);
     });
 }

@@ -35,11 +35,11 @@ export function readBlock(
   object: unknown,
   path: FieldPath,
   keepsAnnotation: (key: string) => boolean,
-  toLedgers = readLedgers,
+  share = (ledgers: readonly Ledger[]) => ledgers,
 ): Block {
   const block = fieldAt(object, path);
   const all = entriesOf(fieldAt(block, ['annotations']));
-  const ledgers = toLedgers(all);
+  const ledgers = share(readLedgers(all));
   const listed = new Set(ledgers.flatMap((ledger) => ledger.annotations));
   const isKept = (key: string): boolean => listed.has(key) || keepsAnnotation(key);
   return {

@@ -58,11 +58,10 @@ export function observeRecord(
   }
 
   return {
-    keys: () => [policy.name],
     subscribe(queue) {
-      record.changes.add(() => queue.enqueue(policy.name));
+      record.changes.add(() => queue.enqueue());
       for (const kind of targets.kinds)
-        kind.watch.onChange(() => kind.pendingPrunes.length > 0 && queue.enqueue(policy.name));
+        kind.watch.onChange(() => kind.pendingPrunes.length > 0 && queue.enqueue());
     },
     async observe() {
       await record.load();

@@ -2,7 +2,7 @@ import { describeRef, keyOf, refOf } from '@trueup/core';
 import type { PolicyContext, Reconciler } from '@trueup/core/policy';
 import { staysOwned, type Step } from '../keys/decide.ts';
 import { DAMAGED_LEDGER } from '../keys/plan-block.ts';
-import { KEY_CHANGES, type Counters, type KeyChange } from '../metrics.ts';
+import { KEY_CHANGES, type KeyChange, type SyncMetrics } from '../metrics.ts';
 import type { Spec } from '../policy.ts';
 import type { PolicyRecord } from '../record/policy-record.ts';
 import type { FailedWrites } from './failed-writes.ts';
@@ -31,9 +31,10 @@ export function applyTarget(
   sources: SourceChanges,
   failedWrites: FailedWrites,
   record: PolicyRecord,
-  counters: Counters,
+  metrics: SyncMetrics,
 ): Pick<Reconciler<ObservedTarget, TargetPlan, TargetState>, 'apply' | 'simulate'> {
   const { clock } = context;
+  const policy = context.policy.name;
 
   /** A template that is found right is noted too, which covers a crash or a lost reply. */
   async function noteRollout(block: PlannedBlock, { written }: TargetWrite): Promise<void> {
@@ -59,8 +60,9 @@ export function applyTarget(
       if (write.version !== target.metadata.resourceVersion) {
         const keys = keysByChange(write.written);
         for (const change of KEY_CHANGES)
-          if (keys[change]) counters.wrote(change, keys[change].length);
-        if (changedAt !== undefined) counters.propagated(clock.now() - changedAt);
+          if (keys[change]) metrics.keys.inc({ policy, change }, keys[change].length);
+        if (changedAt !== undefined)
+          metrics.propagation.observe({ policy }, (clock.now() - changedAt) / 1000);
         run.log.info({ object: describeRef(refOf(target)), ...keys }, 'synced');
         const problem = problems.find(({ reason }) => reason === DAMAGED_LEDGER);
         const until = clock.now() + REPAIR_SHOWN_MS;

@@ -69,8 +69,7 @@ export class Selectors {
     const { policy } = this.#context;
     return {
       name: 'selectors',
-      keys: () => [policy.name],
-      subscribe: (queue) => this.stateChanges.add(() => queue.enqueueAll()),
+      subscribe: (queue) => this.stateChanges.add(() => queue.enqueue()),
       problemsOf: () => {
         if (this.isSyncing) return new NotYet(WAIT_MS);
         return this.obstacle ? [{ ...this.obstacle, object: policy }] : [];

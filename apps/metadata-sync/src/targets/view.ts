@@ -1,17 +1,14 @@
 // What the cache keeps of a target.
 import type { KindRef, KubeObject, OwnerReference } from '@trueup/core';
-import type { Derivation, Match } from '@trueup/core/cache';
+import { interner, type Derivation, type Match } from '@trueup/core/cache';
 import { ledgerIn, readBlock, type Block } from '../keys/block.ts';
 import { hasCopiedAnnotations, readCopiedMetadata } from '../keys/copies.ts';
-import { isLedgerKey, ledgerKey, NO_KEYS, readLedgers, type Ledger } from '../keys/ledger.ts';
+import { ledgerKey, NO_KEYS, type Ledger } from '../keys/ledger.ts';
 import type { BlockPath } from '../keys/plan-block.ts';
 import type { KeyRules } from '../keys/rules.ts';
 import { SECTIONS } from '../keys/section.ts';
 import { isPod, wasBornControlled } from '../keys/workloads.ts';
 import { OWN_METADATA } from '../policy.ts';
-
-const MOST_SHARED = 512;
-const LONGEST_SHARED = 4096;
 
 interface Derived {
   /** One for each path of the kind, in their order. */
@@ -32,15 +29,15 @@ export function targetDerivation(
   rules: KeyRules,
 ): Derivation {
   const keeps = (key: string): boolean => rules.mayWrite({ section: 'annotations', key });
-  // Each part has its own pool, so that targets that differ in one still share the others.
-  const toLedgers = sharingLedgerReader();
-  const shareBlocks = valuePool<Derived['blocks']>();
-  const shareOwner = valuePool<OwnerReference>();
+  // Each part has its own interner, so that targets that differ in one still share the others.
+  const shareLedgers = interner<readonly Ledger[]>();
+  const shareBlocks = interner<Derived['blocks']>();
+  const shareOwner = interner<OwnerReference>();
   const [hasCopies, holdsPods] = [hasCopiedAnnotations(kind), isPod(kind)];
   const read = (object: KubeObject, { text, steps }: BlockPath): Block =>
     hasCopies && text === OWN_METADATA
       ? readCopiedMetadata(kind, object, keeps)
-      : readBlock(object, steps, keeps, toLedgers);
+      : readBlock(object, steps, keeps, shareLedgers);
   return {
     id: `blocks ${paths.map(({ text }) => text).join()} ${rules.annotationsId}`,
     needsBody: paths.some(({ text }) => text !== OWN_METADATA),
@@ -70,35 +67,4 @@ export function matchLedgers(kind: KindRef, paths: readonly BlockPath[], policy:
   if (hasCopiedAnnotations(kind)) return [{ selector: {} }];
   const selector = { matchExpressions: [{ key: ledgerKey(policy), operator: 'Exists' as const }] };
   return paths.map(({ steps }) => ({ at: [...steps, 'annotations'], selector }));
-}
-
-/** Gives one copy for equal texts that arrive close together, as those of a workload's pods do. */
-function pool<T>(): (text: string, make: () => T) => T {
-  // Held weakly, so that a full collection frees the copies of workloads that have gone.
-  let held = new WeakRef(new Map<string, T>());
-  return (text, make) => {
-    let recent = held.deref();
-    if (!recent) held = new WeakRef((recent = new Map<string, T>()));
-    const known = recent.get(text);
-    if (known) return known;
-    const value = make();
-    if (text.length > LONGEST_SHARED) return value;
-    if (recent.size >= MOST_SHARED) recent.clear();
-    recent.set(text, value);
-    return value;
-  };
-}
-
-function valuePool<T>(): (value: T) => T {
-  const share = pool<T>();
-  return (value) => share(JSON.stringify(value), () => value);
-}
-
-/** Most targets of a policy hold the same ledgers, which are then parsed once. */
-function sharingLedgerReader(): typeof readLedgers {
-  const share = pool<readonly Ledger[]>();
-  return (annotations) => {
-    const own = annotations.filter(([key]) => isLedgerKey(key));
-    return share(JSON.stringify(own), () => readLedgers(own));
-  };
 }

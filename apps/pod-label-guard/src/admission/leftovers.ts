@@ -1,12 +1,14 @@
 // The admission objects and baselines of policies that are gone, suspended or in dry run.
 import type { KubeObject } from '@trueup/core';
 import type { View } from '@trueup/core/cache';
+import type { Client } from '@trueup/core/client';
 import type { AppContext, KnownPolicy, PlannedAction, Policy } from '@trueup/core/policy';
 import { collectOrphans } from '@trueup/core/state';
 import { SHARD } from '../baselines/format.ts';
 import { isActive, keepsState, labelGuard, type Spec } from '../policy.ts';
 import { ownAdmissionView } from './admission-objects.ts';
 import { describeRemoval, WITH_BASELINES } from './describe.ts';
+import { discoverMechanisms } from './kinds.ts';
 import type { ServedMechanisms } from './mechanisms.ts';
 import { OWNER_FIELDS, ownerOf, POLICY_LABEL } from './ownership.ts';
 
@@ -24,16 +26,23 @@ export function collectLeftovers(app: AppContext<Spec>, mechanisms: ServedMechan
 }
 
 export async function previewLeftovers(
-  { client }: AppContext<Spec>,
-  mechanisms: ServedMechanisms,
+  client: Client,
   { name }: Policy<Spec>,
 ): Promise<PlannedAction[]> {
-  const options = { labelSelector: `${POLICY_LABEL}=${name}`, metadataOnly: true };
-  const kinds = Object.values(await mechanisms.served()).flat();
-  const objects = await Promise.all(kinds.map((kind) => client.list(kind, options)));
-  return objects
-    .flat()
-    .map((object) => describeRemoval(object, `spec.suspend is true; ${WITH_BASELINES}`));
+  const objects = await listAdmissionObjects(client, `${POLICY_LABEL}=${name}`);
+  return objects.map((object) =>
+    describeRemoval(object, `spec.suspend is true; ${WITH_BASELINES}`),
+  );
+}
+
+/** Each policy comes before its binding. */
+export async function listAdmissionObjects(
+  client: Client,
+  labelSelector: string,
+): Promise<KubeObject[]> {
+  const kinds = Object.values(await discoverMechanisms(client.discovery)).flat();
+  const lists = kinds.map((kind) => client.list(kind, { labelSelector, metadataOnly: true }));
+  return (await Promise.all(lists)).flat();
 }
 
 /** A recreated policy takes over its namesake's admission objects, so pods stay guarded meanwhile. */

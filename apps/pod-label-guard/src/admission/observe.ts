@@ -45,10 +45,9 @@ export function observeAdmission(
   }
 
   return {
-    keys: () => [policy.name],
     subscribe(queue) {
       for (const source of [objects.changes, secret.changes, enforcement.probeRequests])
-        source.add(() => queue.enqueue(policy.name), signal);
+        source.add(() => queue.enqueue(), signal);
     },
     async observe(_key, { state = new Map() }) {
       const served = await objects.synced();

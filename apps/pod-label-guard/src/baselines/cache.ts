@@ -1,4 +1,4 @@
-import { Listeners } from '@trueup/core';
+import { canonicalJson, Listeners } from '@trueup/core';
 import type { Baseline, Pinned } from './format.ts';
 import { weigh, type PackInput, type Weighed } from './pack.ts';
 
@@ -88,12 +88,5 @@ export class BaselineCache {
 }
 
 function isSame(a: Baseline | undefined, b: Baseline | undefined): boolean {
-  if (!a || !b) return a === b;
-  return (
-    a.origin === b.origin &&
-    a.values.length === b.values.length &&
-    a.values.every(
-      ({ key, value }, index) => key === b.values[index]?.key && value === b.values[index].value,
-    )
-  );
+  return canonicalJson([a?.origin, a?.values]) === canonicalJson([b?.origin, b?.values]);
 }

@@ -13,13 +13,9 @@ export function observeBaselines(
   const { policy } = pods.context;
   let isFirstBatch = true;
   return {
-    keys: () => [policy.name],
-    objectOf: () => policy,
     subscribe(queue) {
-      store.cache.unsavedChanges.add(() => queue.enqueue(policy.name));
-      store.shards.watch.onChange(() =>
-        queue.enqueueAfter(policy.name, BASELINE_DEBOUNCE.intervalMs),
-      );
+      store.cache.unsavedChanges.add(() => queue.enqueue());
+      store.shards.watch.onChange(() => queue.enqueueAll());
     },
     observe() {
       // The first batch covers every pod, so that `Ready` means that all baselines are stored.

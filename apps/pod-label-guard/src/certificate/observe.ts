@@ -8,7 +8,7 @@ import { webhookHost } from '../webhook/address.ts';
 import type { GuardFlags } from '../webhook/flags.ts';
 import type { ObservedCertificate } from './plan.ts';
 import { caBundleOf, expiryOf } from './ring.ts';
-import { SECRET_NAME, type CertificateSecret } from './secret.ts';
+import type { CertificateSecret } from './secret.ts';
 
 /** The key by which a policy asks for a certificate before it has registered its webhook. */
 export const ON_DEMAND = 'on demand';
@@ -31,11 +31,10 @@ export function observeCertificate(
   }
 
   return {
-    keys: () => [SECRET_NAME],
     objectOf: () => secret.ref,
     subscribe(queue) {
-      secret.changes.add(() => queue.enqueueAll());
-      webhooks.onChange(() => queue.enqueueAll());
+      secret.changes.add(() => queue.enqueue());
+      webhooks.onChange(() => queue.enqueue());
       app.informers.onRestore(() => (trusted = undefined), app.signal);
     },
     async observe(key) {

@@ -2,16 +2,15 @@ import {
   describeRef,
   Failure,
   NAMESPACE_KIND,
-  printable,
   refOf,
   UsageError,
   type KubeObject,
 } from '@trueup/core';
-import { namespaceOption, submitRequest, type Cli } from '@trueup/core/cli';
+import { namespaceOption, printLines, submitRequest, type Cli } from '@trueup/core/cli';
 import { policyRef, type OpenPolicy, type Policy } from '@trueup/core/policy';
 import { isAnnotationKey, isLabelValue, isObjectName, matchesSelector } from '@trueup/core/schema';
 import { Command } from 'commander';
-import { POD, type KeyMap } from '../pods/pins.ts';
+import type { KeyMap } from '../pods/pins.ts';
 import type { RepinRequest } from '../pods/repin.ts';
 import { isActive, type Spec } from '../policy.ts';
 
@@ -32,19 +31,14 @@ export function repinCommand(cli: GuardCli): Command {
     .action(async (typedPod: string, typedChange: string, options: Options) => {
       const name = parsePodName(typedPod);
       const { key, value } = parseChange(typedChange);
-      const connection = cli.connect();
-      const namespace = options.namespace ?? connection.namespace;
-      const ref = { ...POD, namespace, name };
-      const pod = await connection.client.find(ref, { metadataOnly: true });
-      if (!pod) throw new Failure(`${describeRef(ref)} does not exist`);
+      const pod = await cli.get(`pod/${name}`, options.namespace);
       const { policy, map } = await findPin(cli, pod, key, options);
       if (map === 'labels' && !isLabelValue(value ?? ''))
         throw new UsageError(`${JSON.stringify(value)} cannot be the value of a label`);
-      const { uid } = pod.metadata;
+      const { uid, namespace = '' } = pod.metadata;
       const change = { in: map, key, value };
       const request: RepinRequest = { command: 'repin', namespace, name, uid, change };
-      const answer = await submitRequest(connection, policyRef(policy), request);
-      process.stdout.write(`${printable(answer)}\n`);
+      printLines([await submitRequest(cli.connect(), policyRef(policy), request)]);
     });
 }
 

@@ -1,4 +1,11 @@
-import { describeRef, keyOf, refOf, type KubeObject, type Logger } from '@trueup/core';
+import {
+  describeRef,
+  keyOf,
+  refOf,
+  type Counter,
+  type KubeObject,
+  type Logger,
+} from '@trueup/core';
 import { keyPatch, pendingEdits } from '@trueup/core/client';
 import type { Run } from '@trueup/core/policy';
 import type { Enforcement } from '../admission/enforcement.ts';
@@ -17,7 +24,7 @@ export function applyPod(
   pods: GuardedPods,
   baselines: BaselineStore,
   enforcement: Enforcement,
-  onRepaired: () => void,
+  repaired: Counter<'policy'>,
 ) {
   const { context, watch } = pods;
   const { client, writes } = context;
@@ -57,7 +64,7 @@ export function applyPod(
       reason: 'Repaired',
       message: `${object}: put back ${changes}`,
     });
-    onRepaired();
+    repaired.inc({ policy: context.policy.name });
     enforcement.doubt(keyOf(pod));
     return true;
   }

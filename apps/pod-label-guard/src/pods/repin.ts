@@ -93,8 +93,7 @@ async function carryOut(
       const values = baseline.values.map((one) => (isSameKey(one, change) ? change : one));
       pods.record(pod, { origin: 'Repinned', values });
     }
-    for (const { pods, baselineWriter } of holders)
-      await baselineWriter.runNow(pods.context.policy.name);
+    for (const { baselineWriter } of holders) await baselineWriter.runNow();
     const patch = keyPatch(pod, edits);
     const written = patch ? await context.client.patch(object, patch, { metadataOnly: true }) : pod;
     own.watch.accept(written);

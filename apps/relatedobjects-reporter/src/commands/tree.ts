@@ -1,13 +1,11 @@
+import { compareText, describeRef, Failure, refOf, type UidRef } from '@trueup/core';
 import {
-  compareText,
-  describeRef,
-  Failure,
-  palette,
-  printableJson,
-  refOf,
-  type UidRef,
-} from '@trueup/core';
-import { namespaceOption, outputOption, type Cli, type Connection } from '@trueup/core/cli';
+  namespaceOption,
+  outputOption,
+  printResult,
+  type Cli,
+  type Connection,
+} from '@trueup/core/cli';
 import { KindNotFoundError } from '@trueup/core/client';
 import type { OpenPolicy } from '@trueup/core/policy';
 import { Command } from 'commander';
@@ -21,24 +19,16 @@ interface Options {
   readonly output?: 'json';
 }
 
-export function treeCommand(cli: Pick<Cli<Spec, OpenPolicy>, 'connect' | 'resolve'>): Command {
+export function treeCommand(cli: Cli<Spec, OpenPolicy>): Command {
   return new Command('tree')
     .description('draw a parent, its members and its findings; exits 1 if there are findings')
     .argument('<kind/name>', 'the parent, such as deployment/web')
     .addOption(namespaceOption())
     .addOption(outputOption('json'))
     .action(async (typed: string, { namespace, output }: Options) => {
-      const ref = await cli.resolve(typed, namespace);
-      const connection = cli.connect();
-      const found = await connection.client.find(ref, { metadataOnly: true });
-      if (!found) throw new Failure(`${describeRef(ref)} does not exist`);
-      const parent = refOf(found);
-      const tree = toTree(parent, await reportsOf(parent, connection));
-      process.stdout.write(
-        output === 'json'
-          ? printableJson(tree)
-          : drawTree(tree, palette(process.stdout, process.env)),
-      );
+      const parent = refOf(await cli.get(typed, namespace));
+      const tree = toTree(parent, await reportsOf(parent, cli.connect()));
+      printResult(output, tree, drawTree);
       process.exitCode = tree.reports.some((report) => report.findingCount > 0) ? 1 : 0;
     });
 }

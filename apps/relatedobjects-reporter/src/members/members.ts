@@ -5,7 +5,6 @@ import {
   isSecret,
   keyOf,
   type KindRef,
-  type KubeObject,
   type ObjectRef,
 } from '@trueup/core';
 import {
@@ -21,7 +20,7 @@ import { REPORT_KIND, type History } from '../reports/format.ts';
 import type { StoredReport } from '../reports/stored.ts';
 import { feedsBack } from './cycles.ts';
 import { basisOf, derivationFor, ignoredFieldsOf, type Marked } from './marks.ts';
-import { Source } from './source.ts';
+import { Source, type Asker } from './source.ts';
 
 /** The strongest claim first: one selection that takes an object in outweighs all that do not. */
 const PRECEDENCE: readonly Presence[] = ['member', 'unknown', 'unrelated', 'absent'];
@@ -83,10 +82,10 @@ export class Members {
   }
 
   /** Those that the caches show, and those of the stored report that are not known to have left. */
-  gather(parent: KubeObject, stored: StoredReport | undefined) {
+  gather(asker: Asker, stored: StoredReport | undefined) {
     const records = stored?.tracking.basis === this.#basis ? stored.tracking.members : [];
     const histories = new Map(records.map((history) => [history.uid, history]));
-    const { members, problems } = this.#present(parent, histories);
+    const { members, problems } = this.#present(asker, histories);
     let isLagging = false;
     for (const entry of stored?.relatedObjects ?? []) {
       const id = identityOf(entry);
@@ -94,28 +93,28 @@ export class Members {
       isLagging ||= behind?.isLive === true;
       const isKept =
         behind ??
-        (!members.has(id) && this.presenceOf(entry, parent, entry.resourceVersion) === 'unknown');
+        (!members.has(id) && this.presenceOf(entry, asker, entry.resourceVersion) === 'unknown');
       if (isKept) members.set(id, remembered(entry, histories.get(entry.uid)));
     }
     const sorted = new Map([...members].toSorted(([a], [b]) => compareText(a, b)));
     return { members: sorted, problems, isLagging };
   }
 
-  presenceOf(ref: ObjectRef, parent: KubeObject, version?: string): Presence {
+  presenceOf(ref: ObjectRef, asker: Asker, version?: string): Presence {
     const claims = this.#sourcesOf(ref).map(
       (source) =>
-        source.membership(source.watch.keyFor(ref.namespace, ref.name), parent, version).type,
+        source.membership(source.watch.keyFor(ref.namespace, ref.name), asker, version).type,
     );
     return PRECEDENCE.find((presence) => claims.includes(presence)) ?? 'unrelated';
   }
 
-  #present(parent: KubeObject, histories: ReadonlyMap<string, History>) {
+  #present(asker: Asker, histories: ReadonlyMap<string, History>) {
     const members = new Map<string, Member>();
     const problems: Problem[] = [];
     for (const source of this.sources) {
       const describe = source.describer(histories);
-      for (const key of source.children.candidatesOf(keyOf(parent))) {
-        const membership = source.membership(key, parent);
+      for (const key of source.children.candidatesOf(keyOf(asker.parent))) {
+        const membership = source.membership(key, asker);
         if (membership.type === 'member') {
           const member = describe(membership.object);
           const id = identityOf(member.reference);

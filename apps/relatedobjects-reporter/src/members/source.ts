@@ -7,7 +7,7 @@ import {
   type Children,
   type Problem,
 } from '@trueup/core/policy';
-import type { Member, Presence } from '../parents/observed.ts';
+import type { Member, ObservedParent, Presence } from '../parents/observed.ts';
 import type { Spec } from '../policy.ts';
 import type { History } from '../reports/format.ts';
 import { foreignManagersIn } from './history.ts';
@@ -17,6 +17,9 @@ import { Tracker } from './tracker.ts';
 export type Membership =
   | { readonly type: 'member'; readonly object: Marked }
   | { readonly type: Exclude<Presence, 'member'>; readonly problem?: Problem };
+
+/** A parent, and the keys of the objects on whose links its plan depends. */
+export type Asker = Pick<ObservedParent, 'parent' | 'dependsOn'>;
 
 export interface SourceOptions {
   /** Such as `spec.members[0]`. */
@@ -32,8 +35,6 @@ export class Source {
   readonly children: Children<Marked>;
   readonly #options: SourceOptions;
   readonly #tracker: Tracker;
-  /** For an object whose link could not be followed, the parents that have asked about it. */
-  readonly #askers = new Map<string, Set<string>>();
 
   constructor(children: Children<Marked>, options: SourceOptions) {
     this.children = children;
@@ -50,7 +51,7 @@ export class Source {
   }
 
   /** How an object stands to a parent. Its listed `version` can prove it gone while the watch fails. */
-  membership(key: string, parent: KubeObject, version?: string): Membership {
+  membership(key: string, { parent, dependsOn }: Asker, version?: string): Membership {
     const seen = this.children.selected.lookup(key);
     if (seen.type === 'absent') return seen;
     const { object } = seen;
@@ -61,27 +62,15 @@ export class Source {
     const link = this.children.parentOf(object);
     if (link.type === 'unlinked' || (link.type === 'linked' && link.key !== keyOf(parent)))
       return { type: 'unrelated' };
-    if (link.type !== 'linked')
-      this.#askers.set(key, (this.#askers.get(key) ?? new Set<string>()).add(keyOf(parent)));
+    // An object whose link gives no answer leads to no parent, so nothing else would tell this one.
+    if (link.type !== 'linked') dependsOn.push(key);
     if (seen.type === 'failed') return { type: 'unknown', problem: failure(object, seen.message) };
     const isKnown = seen.type === 'selected' && link.type === 'linked';
     return isKnown ? { type: 'member', object } : { type: 'unknown' };
   }
 
-  /**
-   * Hears a parent's key when an object may have settled whose link gave it no answer. Such an
-   * object leads to no parent, so nothing else tells the one that still lists it.
-   */
-  onLinkSettled(listener: (parentKey: string) => void): void {
-    this.children.onChildAffected((key) => {
-      const askers = this.#askers.get(key);
-      this.#askers.delete(key);
-      for (const parentKey of askers ?? []) listener(parentKey);
-    });
-  }
-
   isMember(object: Marked, parent: KubeObject): boolean {
-    return this.membership(keyOf(object), parent).type === 'member';
+    return this.membership(keyOf(object), { parent, dependsOn: [] }).type === 'member';
   }
 
   /** Reports the objects whose link fails, since they have no parent to be reported under. */

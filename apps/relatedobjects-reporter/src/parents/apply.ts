@@ -4,7 +4,7 @@ import { ApiError } from '@trueup/core/client';
 import type { PolicyContext, Run } from '@trueup/core/policy';
 import type { StateStore } from '@trueup/core/state';
 import { digestOf } from '../members/digest.ts';
-import type { Counters } from '../metrics.ts';
+import type { ReporterMetrics } from '../metrics.ts';
 import type { Spec } from '../policy.ts';
 import { REPORT_KIND, type Report } from '../reports/format.ts';
 import type { DueTimes } from './grace.ts';
@@ -18,10 +18,10 @@ const ADVICE = 'if an operator keeps this list, set spec.parentStatus.mode to Au
 
 /** Writes a parent's report and its list. */
 export function applyParent(
-  { client, writes }: PolicyContext<Spec>,
+  { policy, client, writes }: PolicyContext<Spec>,
   parents: Watch,
   reports: StateStore<Report>,
-  counters: Counters,
+  metrics: ReporterMetrics,
 ) {
   async function writeReport(
     body: ReportBody,
@@ -34,7 +34,7 @@ export function applyParent(
       .save({ ...REPORT_KIND, ...body, metadata }, report)
       .catch(unlessTerminating);
     if (!written) return true;
-    counters.wrote('report');
+    metrics.writes.inc({ policy: policy.name, target: 'report' });
     log.info(
       { object: describeRef(place), members: body.total, findings: body.findingCount },
       report ? 'updated the report' : 'created the report',
@@ -52,14 +52,14 @@ export function applyParent(
       resourceVersion,
     });
     parents.accept(written);
-    counters.wrote('parent');
+    metrics.writes.inc({ policy: policy.name, target: 'parent' });
     log.info({ object: describeRef(object), entries: entries.length }, `wrote ${field}`);
     return holdsList(written, list, seen);
   }
 
   return async ({ report, list }: ParentPlan, seen: Observed, { log }: Run<DueTimes>) => {
     if (!('parent' in seen)) return {};
-    if (!report && !list) counters.skipped(seen.memberChanges);
+    if (!report && !list) metrics.skipped.inc({ policy: policy.name }, seen.memberChanges);
     const object = refOf(seen.parent);
     const pending = [
       writes.ensure(

@@ -74,7 +74,10 @@ describe('a stored report', () => {
 
   test('however damaged, gives a sound report that invents no version and accuses no true list', async () => {
     const holds = (occupant) => {
-      const { report } = planContent(seenWith(parent, settings, readStored(occupant, parent)), () => true);
+      const { report } = planContent(
+        seenWith(parent, settings, readStored(occupant, parent)),
+        () => true,
+      );
       expect(contentSchema.safeParse(report).error).toBeUndefined();
       const [{ resourceVersion }] = report.relatedObjects;
       expect(resourceVersion).toMatch(/^[1-9]\d*$/);

@@ -3,7 +3,7 @@ import type { Watch } from '@trueup/core/cache';
 import type { Observer, PolicyContext, Queue, Selected } from '@trueup/core/policy';
 import type { Members } from '../members/members.ts';
 import { failure, type Source } from '../members/source.ts';
-import type { Counters } from '../metrics.ts';
+import type { ReporterMetrics } from '../metrics.ts';
 import type { Spec } from '../policy.ts';
 import type { Report } from '../reports/format.ts';
 import { reportRef } from '../reports/naming.ts';
@@ -20,7 +20,7 @@ export function observeParents(
   parents: Selected,
   members: Members,
   reports: Watch<Report>,
-  counters: Counters,
+  metrics: ReporterMetrics,
 ): Observer<Observed, DueTimes> {
   const { policy, flags, clock, mode, dryRun } = context;
   const { spec } = policy;
@@ -29,14 +29,15 @@ export function observeParents(
   const memberChanges = new Map<string, number>();
 
   function followMembers(source: Source, queue: Queue<DueTimes>): void {
-    source.onLinkSettled((key) => queue.enqueue(key));
+    source.children.onChildAffected((key) => queue.wake(key));
     source.children.onParentAffected((key, change) => {
       const parent = parents.watch.get(key);
       // The first pass takes in all that the first lists bring.
       if (!parent || !context.isAtWork()) return;
       const changed = change?.before && change.after;
       const count = Number(changed !== undefined && source.isMember(changed, parent));
-      if (change && source.isInvisible(change)) return counters.skipped(count);
+      if (change && source.isInvisible(change))
+        return metrics.skipped.inc({ policy: policy.name }, count);
       memberChanges.set(key, (memberChanges.get(key) ?? 0) + count);
       queue.enqueue(key);
     });
@@ -76,18 +77,19 @@ export function observeParents(
       const place = reportRef(policy.name, refOf(parent), flags.systemNamespace);
       const report = reports.get(toKey(place.namespace, place.name));
       const stored = readStored(report, parent);
+      const asker = { parent, dependsOn: [] };
       return {
-        ...members.gather(parent, stored),
+        ...asker,
+        ...members.gather(asker, stored),
         policy: policy.name,
         spec,
-        parent,
         isParentLive: parents.watch.state.type === 'synced',
         hasStatusSubresource,
         place,
         report,
         stored,
         kinds: members.kinds(),
-        presenceOf: (ref, version) => members.presenceOf(ref, parent, version),
+        presenceOf: (ref, version) => members.presenceOf(ref, asker, version),
         memberChanges: changes,
         now: clock.now(),
         due: state,

@@ -46,6 +46,8 @@ export interface ObservedParent {
   /** By identity, in order. */
   readonly members: ReadonlyMap<string, Member>;
   readonly presenceOf: (ref: ObjectRef, version: string | undefined) => Presence;
+  /** `presenceOf` adds to it. */
+  readonly dependsOn: string[];
   readonly problems: readonly Problem[];
   /** A watch has yet to reach a version that the report states. */
   readonly isLagging: boolean;

@@ -69,7 +69,9 @@ test('a list that Write has made needs no further write, passes an audit and kee
     const members = names.toSorted().map((one) => member(reference(one), { staleBelow: '5' }));
     const change = planContent(seenWith({ mode: 'Write', list: before, members }), () => true).list;
     const list = change?.after.map(({ fields }) => fields) ?? before;
-    expect(planContent(seenWith({ mode: 'Write', list, members }), () => true).list).toBeUndefined();
+    expect(
+      planContent(seenWith({ mode: 'Write', list, members }), () => true).list,
+    ).toBeUndefined();
     expect(planContent(seenWith({ list, members }), () => true).findings).toEqual([]);
     expect(new Set(others(list))).toEqual(new Set(others(before)));
   };

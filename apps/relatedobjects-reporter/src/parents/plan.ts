@@ -74,6 +74,7 @@ export function planParent(seen: Observed): ParentPlan {
     content,
     state,
     counts,
+    dependsOn: seen.dependsOn,
     problems: [...seen.problems, ...content.problems, ...(problem ? [problem] : [])],
     recheckAfterMs: Math.min(nextInMs ?? Infinity, needsRecheck ? RECHECK_MS : Infinity),
     // Findings that are not stored are lost in a restart, so status waits until they are made again.

@@ -2,6 +2,7 @@ import { describeRef, type KubeObject } from '@trueup/core';
 import { describeState } from '@trueup/core/cache';
 import type { Reader } from '@trueup/core/client';
 import type { PolicyContext, Seen, Selected } from '@trueup/core/policy';
+import type { Selection } from '@trueup/core/schema';
 import type { Spec } from '../policy.ts';
 
 export type GateState =
@@ -13,17 +14,11 @@ export type GateState =
 export class Gates {
   readonly selected: Selected;
 
-  constructor(selected: Selected) {
-    this.selected = selected;
-  }
-
-  static open(context: PolicyContext<Spec>): Gates | undefined {
-    const gate = context.policy.spec.backing.cluster?.gate;
-    if (!gate) return undefined;
-    const { name: _name, ...selection } = gate;
-    return new Gates(
-      context.select(selection, { at: 'spec.backing.cluster.gate', need: 'wanted' }),
-    );
+  constructor(
+    context: PolicyContext<Spec>,
+    { name: _name, ...gate }: Selection & { name: string },
+  ) {
+    this.selected = context.select(gate, { at: 'spec.backing.cluster.gate', need: 'wanted' });
   }
 
   keyFor(record: KubeObject, name: string): string {

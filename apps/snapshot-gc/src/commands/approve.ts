@@ -1,13 +1,5 @@
-import {
-  counted,
-  Failure,
-  fieldAt,
-  printable,
-  refOf,
-  UsageError,
-  type KubeObject,
-} from '@trueup/core';
-import { submitRequest, type Cli } from '@trueup/core/cli';
+import { counted, Failure, fieldAt, refOf, UsageError, type KubeObject } from '@trueup/core';
+import { printLines, submitRequest, type Cli } from '@trueup/core/cli';
 import type { OpenPolicy } from '@trueup/core/policy';
 import { isObjectName } from '@trueup/core/schema';
 import { Command } from 'commander';
@@ -70,11 +62,11 @@ async function approve(cli: Cli<Spec, OpenPolicy>, name: string, options: Option
     throw new Failure(
       `nothing was released: no hold that is in force is known by the digest ${wanted.digest}; run approve --dry-run again`,
     );
-  if (holds.length === 0) return say(['Nothing is held.']);
-  say([...holds.flatMap(linesOf), `Digest: ${digest}`]);
+  if (holds.length === 0) return printLines(['Nothing is held.']);
+  printLines([...holds.flatMap(linesOf), `Digest: ${digest}`]);
   if (dryRun) return;
   for await (const answer of approveAll(ask, holds))
-    say([`Approved: ${answer}. Each goes after its grace period and a live check.`]);
+    printLines([`Approved: ${answer}. Each goes after its grace period and a live check.`]);
 }
 
 /** Gives the answer to each request. Holds that the app refuses stop no others, and fail it at the end. */
@@ -142,8 +134,4 @@ function linesOf(hold: HoldStatus): string[] {
     ...hold.records.map((record) => `  ${record}`),
     ...(unlisted > 0 ? [`  and ${unlisted} more, which plan lists`] : []),
   ];
-}
-
-function say(lines: readonly string[]): void {
-  process.stdout.write(`${lines.map(printable).join('\n')}\n`);
 }

@@ -1,4 +1,4 @@
-import { messageOf } from '@trueup/core';
+import { messageOf, type Counter } from '@trueup/core';
 import { missingRight } from '@trueup/core/client';
 import type { PolicyContext, Run } from '@trueup/core/policy';
 import { backoffMs, type BackoffPolicy } from '@trueup/core/queue';
@@ -21,7 +21,7 @@ export function applyDeletions(
   index: RecordIndex,
   brakes: Brakes,
   receipts: ReceiptWriter,
-  onDeleted: () => void,
+  deleted: Counter<'policy'>,
 ) {
   const { clock, signal } = context;
   const after = (count: number, backoff: BackoffPolicy) => ({
@@ -57,7 +57,7 @@ export function applyDeletions(
       if (!isFresh) return { batch: { count: 0, at: clock.now() + CATCH_UP_MS } };
       await new DeletionBatch(context, index, brakes, scope).run(proofs, {
         receipts,
-        onDeleted,
+        deleted,
         run,
       });
       return {};

@@ -5,6 +5,7 @@ import {
   NAMESPACE_KIND,
   refOf,
   timestamp,
+  type Counter,
   type KubeObject,
 } from '@trueup/core';
 import { ApiError, FencedError, isRefusal, isStale } from '@trueup/core/client';
@@ -38,10 +39,10 @@ interface Candidate {
   readonly bytes: number;
 }
 
-/** Where a batch leaves its traces. */
-interface Witnesses {
+/** Where a batch says what it has done. */
+interface Outputs {
   readonly receipts: ReceiptWriter;
-  readonly onDeleted: () => void;
+  readonly deleted: Counter<'policy'>;
   readonly run: Pick<Run, 'log' | 'waitUntil'>;
 }
 
@@ -60,7 +61,7 @@ export class DeletionBatch {
     this.#scope = scope;
   }
 
-  async run(proofs: readonly Proof[], witnesses: Witnesses): Promise<void> {
+  async run(proofs: readonly Proof[], outputs: Outputs): Promise<void> {
     const isSelected = await this.#isNamespaceSelected();
     const { stored } = this.#brakes.storeOf(this.#scope).read();
     const approved = new Set(stored.type === 'sound' ? stored.state.approved : []);
@@ -76,7 +77,7 @@ export class DeletionBatch {
         );
       else this.#postpone(entry, CATCH_UP_MS);
     });
-    for (const batch of packed(candidates)) await this.#deleteAll(batch, witnesses);
+    for (const batch of packed(candidates)) await this.#deleteAll(batch, outputs);
   }
 
   /** By a list, since a selection has no right to `get` Namespaces. */
@@ -138,9 +139,9 @@ export class DeletionBatch {
     return [];
   }
 
-  async #deleteAll(all: readonly Candidate[], witnesses: Witnesses): Promise<void> {
+  async #deleteAll(all: readonly Candidate[], outputs: Outputs): Promise<void> {
     const [context, scope] = [this.#context, this.#scope];
-    const { receipts, onDeleted, run } = witnesses;
+    const { receipts, deleted, run } = outputs;
     const batch = this.#stillDue(all);
     if (batch.length === 0) return;
     const receipt = await receipts.create(context, {
@@ -154,7 +155,7 @@ export class DeletionBatch {
     try {
       await inParallel(this.#stillDue(batch), context.flags.concurrency, async (one) => {
         if (!(await this.#delete(one, outcomes))) return;
-        onDeleted();
+        deleted.inc({ policy: context.policy.name });
         const backing = one.proof.backing.map(describeRef);
         run.log.info(
           { object: describeRef(one.item.record), backing, receipt: receipt.name },

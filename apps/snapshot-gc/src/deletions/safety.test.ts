@@ -10,7 +10,7 @@ import { Scope, TrackedRecord } from '../records/scope.ts';
 import { checkLive, stillHolds } from './live-check.ts';
 
 const GRACE_MS = 5000;
-const RULES = { graceMs: GRACE_MS, brake: { count: 2, percent: 50 } };
+const BRAKE = { count: 2, percent: 50 };
 const PLACE = { namespace: 'ns', cluster: '' };
 const NAMES = ['a', 'b', 'c', 'd', 'e', 'f'];
 
@@ -31,7 +31,7 @@ class Simulation {
   }
 
   restart() {
-    this.scope = new Scope(PLACE);
+    this.scope = new Scope(PLACE, this.now);
     this.scope.feed = { source: this.source };
     this.entries = [...this.records].map((name) => {
       const reference = { cluster: '', namespace: 'ns', names: [name] };
@@ -45,11 +45,11 @@ class Simulation {
     this.absentSince.clear();
     this.source.view = { type: 'unavailable', cause: 'down' };
     this.notice();
-    if (!isDown) this.source.view = this.clearSight();
+    if (!isDown) this.source.view = this.syncedView();
     this.notice();
   }
 
-  clearSight() {
+  syncedView() {
     return {
       type: 'synced',
       watch: {
@@ -77,14 +77,15 @@ class Simulation {
     const { now, scope } = this;
     const stored = readState(JSON.parse(JSON.stringify(this.stored)), PLACE);
     expect(stored.type).toBe('sound');
-    this.decision = decide(scope.evidence(), stored, RULES, { now, date: now });
-    const { memory, free, settlesAt, restartsGrace } = this.decision;
+    const recordWith = (mark) => scope.records.values().find((one) => one.mark === mark);
+    this.decision = decide(scope.evidence(recordWith), stored, BRAKE, { now, date: now });
+    const { next, free, settlesAt, restartsGrace } = this.decision;
     if (restartsGrace) scope.restartGrace(now);
-    this.stored = toStateObject({ namespace: 'system', policy: 'p' }, PLACE, memory);
-    const due = free.filter((entry) => Math.max(dueAt(entry, RULES), settlesAt) <= now);
+    this.stored = toStateObject({ namespace: 'system', policy: 'p' }, PLACE, next);
+    const due = free.filter((entry) => Math.max(dueAt(entry, GRACE_MS), settlesAt) <= now);
     if (due.length === 0) return;
-    const tools = { width: 2, context: { clock: { now: () => now } } };
-    const { proofs } = await checkLive(tools, this.source, scope.view, due);
+    const context = { flags: { concurrency: 2 }, clock: { now: () => now } };
+    const { proofs } = await checkLive(context, this.source, scope.view, due);
     for (const proof of proofs) if (stillHolds(proof, now)) this.delete(proof.entry);
   }
 

@@ -20,10 +20,10 @@ export function applyHolds(
   }
 
   return {
-    async apply(plan, { scope, store, time, policy }) {
+    async apply(plan, { scope, store, time }) {
       if (plan.decision.restartsGrace) scope.restartGrace(time.now);
       if (plan.save) await store.save(plan.save, time.date);
-      if (plan.decision.isUnderPolicyBrake) await policyBrake.runNow(policy.name);
+      if (plan.decision.isUnderPolicyBrake) await policyBrake.runNow();
       if (plan.isFinished && scope.records.size === 0) await store.remove();
       publish(plan, scope);
     },

@@ -71,7 +71,7 @@ export class Brakes {
   look(scope: Scope): BrakeInput<TrackedRecord> {
     const { clock, policy } = this.#context;
     return {
-      evidence: scope.evidence(),
+      evidence: scope.evidence((mark) => this.#index.recordWith(mark)),
       stored: this.storeOf(scope).recall(),
       brake: policy.spec.brake,
       time: { now: clock.now(), date: clock.date().getTime() },

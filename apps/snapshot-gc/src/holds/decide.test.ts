@@ -8,7 +8,7 @@ const HOUR = 3_600_000;
 const DEFAULT_BRAKE = { count: 5, percent: 50 };
 
 /** One letter a record: p is present, o is orphaned, u is unknown and - has gone. */
-function judge(picture, memory = BLANK, options = {}) {
+function judge(picture, next = BLANK, options = {}) {
   const { brake = DEFAULT_BRAKE, date = 0, identity, burst = { first: 0, last: 0 } } = options;
   const letters = picture.split('');
   const evidence = {
@@ -19,10 +19,9 @@ function judge(picture, memory = BLANK, options = {}) {
     orphans: letters.flatMap((letter, at) => (letter === 'o' ? [{ mark: `${at}` }] : [])),
     fateOf: (mark) => ({ p: 'present', '-': 'gone' })[letters[mark]] ?? 'doubtful',
   };
-  const rules = { graceMs: 0, brake };
   return {
     evidence,
-    ...decide(evidence, { type: 'sound', state: memory }, rules, { now: 0, date }),
+    ...decide(evidence, { type: 'sound', state: next }, brake, { now: 0, date }),
   };
 }
 
@@ -48,18 +47,18 @@ describe('the brake', () => {
   });
 
   test('adds up a drain for an hour, and no longer', () => {
-    const { memory } = judge('------pppppp', judge('pppppppppppp').memory);
-    expect(judge('------oppppp', memory, { date: HOUR - 1 }).held).toHaveLength(1);
-    expect(judge('------oppppp', memory, { date: HOUR }).free).toHaveLength(1);
+    const { next } = judge('------pppppp', judge('pppppppppppp').next);
+    expect(judge('------oppppp', next, { date: HOUR - 1 }).held).toHaveLength(1);
+    expect(judge('------oppppp', next, { date: HOUR }).free).toHaveLength(1);
   });
 
   test('keeps at most one peak a minute', () => {
-    let memory = { ...BLANK, count: 10_000 };
+    let next = { ...BLANK, count: 10_000 };
     for (let second = 1; second < 7200; second++) {
-      const count = memory.count - 1;
-      memory = { ...memory, count, peaks: nextPeaks(memory, count, second * 1000) };
+      const count = next.count - 1;
+      next = { ...next, count, peaks: nextPeaks(next, count, second * 1000) };
     }
-    expect(memory.peaks).toHaveLength(61);
+    expect(next.peaks).toHaveLength(61);
   });
 
   test('takes a discounted record out of the peaks that it was in, and of no other', () => {
@@ -81,7 +80,7 @@ describe('the brake', () => {
 });
 
 describe('a hold', () => {
-  const { memory } = judge('oooooooopp');
+  const { next } = judge('oooooooopp');
 
   test.each([
     ['a day', 'oooooooopp', { date: 24 * HOUR }],
@@ -91,15 +90,15 @@ describe('a hold', () => {
     ['most of its records being deleted by hand', '-------opp', { date: 24 * HOUR }],
     ['a few returns', 'ppoooooopp', {}],
   ])('outlasts %s', (_, picture, options) => {
-    expect(judge(picture, memory, options)).toMatchObject({ stop: { type: 'braked' }, free: [] });
+    expect(judge(picture, next, options)).toMatchObject({ stop: { type: 'braked' }, free: [] });
   });
 
   test('ends when enough has returned, and the rest get a new grace period', () => {
-    expect(judge('pppooooopp', memory)).toMatchObject({ stop: undefined, restartsGrace: true });
+    expect(judge('pppooooopp', next)).toMatchObject({ stop: undefined, restartsGrace: true });
   });
 
   const after = (pictures) =>
-    pictures.reduce((last, picture) => judge(picture, last.memory), { memory: BLANK });
+    pictures.reduce((last, picture) => judge(picture, last.next), { next: BLANK });
 
   test.each([
     ['a new record that is seen before its backing object', ['ooo', 'oooo', 'ooop']],
@@ -119,7 +118,7 @@ describe('a hold', () => {
   });
 
   test('does not count as lost what someone else has deleted meanwhile', () => {
-    expect(judge('--pooooopp', { ...memory, count: 8 }).stop).toBeUndefined();
+    expect(judge('--pooooopp', { ...next, count: 8 }).stop).toBeUndefined();
   });
 
   test('ends when only other records are left', () => {
@@ -137,18 +136,18 @@ describe('a hold', () => {
   });
 
   test('is untouched by what another cluster shows', () => {
-    const decision = judge('pppppppppo', { ...memory, pin: 'first' }, { identity: 'second' });
-    expect(decision).toMatchObject({ stop: { type: 'moved' }, memory: undefined, free: [] });
+    const decision = judge('pppppppppo', { ...next, pin: 'first' }, { identity: 'second' });
+    expect(decision).toMatchObject({ stop: { type: 'moved' }, next: undefined, free: [] });
   });
 });
 
 describe('an approval', () => {
   const { evidence, ...decision } = judge('oooo');
   const shown = { released: decision.held.slice(0, 2), digest: 'digest' };
-  const memory = approve(evidence, decision, shown, { since: 0, brake: DEFAULT_BRAKE });
+  const next = approve(evidence, decision, shown, { since: 0, brake: DEFAULT_BRAKE });
 
   test('frees its own records, and no later ones', () => {
-    const { free, held } = judge('oooo', memory);
+    const { free, held } = judge('oooo', next);
     expect([free, held].map(marksOf)).toEqual([
       ['0', '1'],
       ['2', '3'],
@@ -156,17 +155,17 @@ describe('an approval', () => {
   });
 
   test('leaves each other record held until its own backing object returns', () => {
-    expect(marksOf(judge('--opppp', memory).held)).toEqual(['2']);
-    expect(judge('--ppppp', memory).memory.hold).toBeUndefined();
+    expect(marksOf(judge('--opppp', next).held)).toEqual(['2']);
+    expect(judge('--ppppp', next).next.hold).toBeUndefined();
   });
 
   test('leaves a hold that keeps no new orphan, unless the brake trips again', () => {
-    expect(marksOf(judge('--uuopp', memory).free)).toEqual(['4']);
-    expect(judge('--ooo', memory).free).toEqual([]);
+    expect(marksOf(judge('--uuopp', next).free)).toEqual(['4']);
+    expect(judge('--ooo', next).free).toEqual([]);
   });
 
   test('lapses for a record whose backing object returns', () => {
-    expect(judge('popp', memory).memory.approved).toEqual(['1']);
+    expect(judge('popp', next).next.approved).toEqual(['1']);
   });
 });
 

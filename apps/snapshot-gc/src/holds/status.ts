@@ -1,14 +1,16 @@
-// Pure: a scope and its decision -> the words for status, problems and `plan`.
-import { compareText, refOf, type ObjectRef } from '@trueup/core';
-import type { Problem } from '@trueup/core/policy';
-import { digestOf } from '../approval/format.ts';
-import type { HoldStatus } from '../policy.ts';
-import type { Scope, TrackedRecord } from '../records/scope.ts';
+// Pure: scopes and their decisions -> the words for status, problems and `plan`.
+import { compareText, counted, refOf, type ObjectRef } from '@trueup/core';
+import type { Problem, StatusReport } from '@trueup/core/policy';
+import { digestOf, shorten } from '../approval/format.ts';
+import { MOST_LISTED_HOLDS, type HoldStatus } from '../policy.ts';
+import { noCounts, STATES, type Scope, type State, type TrackedRecord } from '../records/scope.ts';
 import { isRemainder, isTooMuch } from './brake.ts';
 import type { Decision, Stop } from './decide.ts';
 import { MOST_MARKS, type Place } from './format.ts';
 
 const MOST_NAMES_A_HOLD = 200;
+const MOST_HELD_NAMES = 500;
+const MOST_DRY_RUN_NAMES = 5;
 
 /** The held records that one approval releases, by name. */
 export function releasable(held: readonly TrackedRecord[]): TrackedRecord[] {
@@ -76,4 +78,35 @@ export function problemsOf(
 export function describePlace({ namespace, cluster }: Place): string {
   const where = namespace === '' ? 'cluster-scoped records' : `namespace ${namespace}`;
   return `${where}, ${cluster === '' ? 'local cluster' : `cluster of Secret ${cluster}`}`;
+}
+
+export function totals(scopes: Iterable<Scope>): Record<State, number> {
+  const sum = noCounts();
+  for (const { counts } of scopes) for (const state of STATES) sum[state] += counts[state];
+  return sum;
+}
+
+export function report(
+  scopes: readonly Scope[],
+  holds: readonly HoldStatus[],
+  dryRun: boolean,
+): StatusReport {
+  const counts = totals(scopes);
+  const records = STATES.reduce((sum, state) => sum + counts[state], 0);
+  const listed = shorten(holds, MOST_LISTED_HOLDS, MOST_HELD_NAMES);
+  const held = holds.reduce((sum, { count }) => sum + count, 0);
+  const summary = `${counted(records, 'record')}: ${counts.orphaned} orphaned, ${held} held, ${counts.unknown} unknown`;
+  return {
+    fields: { records, ...counts, held, holds: listed.length > 0 ? listed : undefined },
+    summary: dryRun ? `${summary}; ${wouldDelete(scopes)}` : summary,
+  };
+}
+
+/** It ignores the grace period, so that a restart changes nothing in it. */
+function wouldDelete(scopes: readonly Scope[]): string {
+  const count = scopes.reduce((sum, { free }) => sum + free.length, 0);
+  if (count === 0) return 'would delete nothing';
+  const keys = scopes.flatMap(({ free }) => free.map(({ key }) => key)).toSorted();
+  const more = count > MOST_DRY_RUN_NAMES ? ', ...' : '';
+  return `would delete ${count}: ${keys.slice(0, MOST_DRY_RUN_NAMES).join(', ')}${more}`;
 }

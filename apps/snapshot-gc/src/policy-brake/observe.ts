@@ -1,6 +1,5 @@
-import type { Observer, PolicyContext } from '@trueup/core/policy';
+import type { Observer } from '@trueup/core/policy';
 import type { Brakes } from '../holds/brakes.ts';
-import type { Spec } from '../policy.ts';
 import type { RecordIndex } from '../records/record-index.ts';
 import type { ObservedPolicy } from './plan.ts';
 
@@ -8,14 +7,11 @@ import type { ObservedPolicy } from './plan.ts';
 export const POLICY_BRAKE_DEBOUNCE = { quietMs: 250 };
 
 export function observePolicyBrake(
-  { policy }: PolicyContext<Spec>,
   { scopes }: RecordIndex,
   brakes: Brakes,
 ): Observer<ObservedPolicy> {
   return {
-    keys: () => [policy.name],
-    objectOf: () => policy,
-    subscribe: (queue) => brakes.changes.add(() => queue.enqueue(policy.name)),
+    subscribe: (queue) => brakes.changes.add(() => queue.enqueue()),
     observe: () => ({
       decision: scopes.size > 0 ? brakes.decideWhole() : undefined,
       hasScopes: scopes.size > 0 || brakes.hasUnwatched,

@@ -7,7 +7,7 @@ import { decidePolicy, shareOf, underPolicyBrake } from './plan.ts';
 
 const BRAKE = { count: 5, percent: 50 };
 const TIME = { now: 0, date: 0 };
-const sound = (memory) => memory && { type: 'sound', state: memory };
+const sound = (next) => next && { type: 'sound', state: next };
 
 /**
  * Plays pictures in turn, and gives the marks that the last leaves free. A picture has a word for
@@ -27,12 +27,12 @@ function play(pictures, { burst = NO_BURST, starting = [] } = {}) {
       const orphans = marks.filter((mark) => letterOf(mark) === 'o').map((mark) => ({ mark }));
       const stored = sound(memories[index] ?? BLANK);
       const evidence = { count, orphans, fateOf, burst, isEmpty: count === 0 };
-      const decision = decide(evidence, stored, { brake: BRAKE }, TIME);
-      memories[index] = decision.memory;
+      const decision = decide(evidence, stored, BRAKE, TIME);
+      memories[index] = decision.next;
       shares.push(shareOf(decision, stored, starting.includes(index) ? 8000 : undefined));
       return decision;
     });
-    whole = decidePolicy({ shares, fateOf, burst }, sound(whole?.memory), BRAKE, TIME);
+    whole = decidePolicy({ shares, fateOf, burst }, sound(whole?.next), BRAKE, TIME);
   }
   const free = decisions.flatMap((own) => underPolicyBrake(own, whole).free);
   return { whole, free: free.map(({ mark }) => mark).join(' ') };
@@ -57,7 +57,7 @@ test.each([
 
 test('a loss that is still arriving frees nothing, and is not yet stored as a hold', () => {
   const { whole, free } = play(['o o'], { burst: { first: 0, last: 0 } });
-  expect([free, whole.memory.hold]).toEqual(['', undefined]);
+  expect([free, whole.next.hold]).toEqual(['', undefined]);
 });
 
 test('clusters that have yet to answer are waited for only if they could trip the brake', () => {

@@ -11,6 +11,7 @@ import {
 } from '@trueup/core';
 import type { MergePatch } from '@trueup/core/client';
 import type { Policy } from '@trueup/core/policy';
+import { customResourceDefinition, type CustomResourceDefinition } from '@trueup/core/schema';
 import { POLICY_LABEL, type Place } from '../holds/format.ts';
 import { RECEIPT_KIND, type Spec } from '../policy.ts';
 import * as z from 'zod';
@@ -167,4 +168,20 @@ export function expiryOf({ metadata }: KubeObject): number {
   const given = z.iso.datetime({ offset: true });
   const { data } = given.safeParse(entryOf(metadata.annotations, EXPIRY_ANNOTATION));
   return data ? Date.parse(data) : Date.parse(metadata.creationTimestamp ?? '') + KEPT_MS;
+}
+
+export function receiptCrd(): CustomResourceDefinition {
+  return customResourceDefinition({
+    kind: RECEIPT_KIND.kind,
+    plural: RECEIPT_PLURAL,
+    scope: 'Namespaced',
+    description: 'The evidence for a batch of deletions by snapshot-gc. It is not a backup.',
+    schema: receiptSchema,
+    columns: [
+      { name: 'Policy', type: 'string', jsonPath: '.spec.policy' },
+      { name: 'Phase', type: 'string', jsonPath: '.metadata.labels.trueup\\.dev/phase' },
+      { name: 'Deleted', type: 'integer', jsonPath: '.status.deleted' },
+      { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+    ],
+  });
 }

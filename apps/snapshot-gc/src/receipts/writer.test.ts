@@ -8,10 +8,11 @@ test.each([
   ['NotDeleted', []],
 ])('after an unanswered delete, a later %s removes the receipts %j', async (outcome, removed) => {
   const client = { patch: vi.fn(), delete: vi.fn() };
-  const receipts = new ReceiptWriter({ client, flags: {}, clock: { after() {} }, task() {} });
+  const context = { finishingClient: client, clock: { after() {} } };
+  const receipts = new ReceiptWriter();
   const [a, b] = ['a', 'b'].map((uid) => new TrackedRecord(uid, { metadata: { uid } }));
-  await receipts.close({ name: 'first' }, new Map([['a', 'Pending']]), [a]);
+  await receipts.settle(context, { name: 'first' }, new Map([['a', 'Pending']]), [a]);
   const outcomes = new Map(Object.entries({ a: outcome, b: 'Deleted' }));
-  await receipts.close({ name: 'second' }, outcomes, [a, b]);
+  await receipts.settle(context, { name: 'second' }, outcomes, [a, b]);
   expect(client.delete.mock.calls).toEqual(removed);
 });

@@ -8,8 +8,7 @@ import { compileReferrer, type Reference, type Referrer } from '../backing/refer
 import { Source } from '../backing/source.ts';
 import type { Place } from '../holds/format.ts';
 import { KEEP_ANNOTATION, type Spec } from '../policy.ts';
-import type { RemoteClusters } from '../remote/clusters.ts';
-import { RemoteSource } from '../remote/source.ts';
+import { RemoteSource } from '../backing/remote-source.ts';
 import { assess } from './assess.ts';
 import { ForeignDeletions, type OwnDeletions } from './deleted-by.ts';
 import { Scope, scopeKey, TrackedRecord, type Assessment, type Feed } from './scope.ts';
@@ -27,25 +26,23 @@ export class RecordIndex {
   /** Something that a decision rests on has changed. */
   readonly changes = new Listeners<[scope: Scope]>();
   readonly #context: PolicyContext<Spec>;
-  readonly #remotes: RemoteClusters;
   readonly #referrer: Referrer;
   readonly #entries = new Map<string, TrackedRecord>();
   readonly #byGate = new KeyIndex();
   readonly #local: Feed | undefined;
   readonly #connections = new Map<Scope, AbortController>();
-  /** Made on first need, since only a hold on the whole policy asks for it. */
+  /** Made on first need, since only a hold or an approval asks for marks. */
   #byMark: Map<string, TrackedRecord> | undefined;
 
-  constructor(context: PolicyContext<Spec>, remotes: RemoteClusters, own: OwnDeletions) {
+  constructor(context: PolicyContext<Spec>, own: OwnDeletions) {
     const { records, backing } = context.policy.spec;
     this.#context = context;
-    this.#remotes = remotes;
     this.#referrer = compileReferrer(context.policy.spec);
     const fields = [...this.#referrer.fields, ['metadata', 'annotations', KEEP_ANNOTATION]];
     this.selected = context.select(records, { at: 'spec.records', fields, skipUnselected: true });
     this.ownDeletions = own;
     this.foreignDeletions = new ForeignDeletions(context, own);
-    this.gates = Gates.open(context);
+    this.gates = backing.cluster?.gate && new Gates(context, backing.cluster.gate);
     this.gates?.selected.onRelevantChange((key) => this.#assessKeys(this.#byGate.get(key)));
     this.gates?.selected.watch.onState(() => this.#assessAll(this.#entries.values()));
     if (!backing.cluster) {
@@ -146,15 +143,14 @@ export class RecordIndex {
   }
 
   #connect(scope: Scope): Feed | undefined {
-    const { policy, finishingClient, clock, log, mode, signal } = this.#context;
+    const { policy, clock, signal } = this.#context;
     const { apiVersion, kind, cluster } = policy.spec.backing;
     const { namespace, cluster: name } = scope.place;
     if (!cluster || name === '') return undefined;
     const life = childController(signal);
     this.#connections.set(scope, life);
     const secret = { namespace, name, key: cluster.kubeconfigSecret.key };
-    const reading = { client: finishingClient, clock, log, mode };
-    const remote = this.#remotes.use(reading, secret, life.signal);
+    const remote = this.#context.remoteCluster(secret, life.signal);
     const source = new RemoteSource(remote, { apiVersion, kind }, clock, life.signal);
     source.viewChanges.add(() => this.changes.emit(scope));
     return this.#feedFrom(source, () => scope.records);

@@ -1,12 +1,11 @@
 import { Listeners, NAMESPACE_KIND, type KubeObject, type ObjectRef } from '@trueup/core';
-import type { KeyIndex } from '@trueup/core/cache';
+import { SECRET_KIND, type KeyIndex } from '@trueup/core/cache';
 import { extendBurst, NO_BURST } from '@trueup/core/queue';
 import type { Reference } from '../backing/reference.ts';
 import type { BackingView, Source } from '../backing/source.ts';
 import type { Fate } from '../holds/brake.ts';
 import { LOSS_BURST, type Evidence, type Orphan } from '../holds/decide.ts';
 import { markOf, type Place } from '../holds/format.ts';
-import { SECRET_KIND } from '../remote/cluster.ts';
 
 export const STATES = ['present', 'orphaned', 'unknown', 'gated', 'exempt', 'terminating'] as const;
 export type State = (typeof STATES)[number];
@@ -89,8 +88,6 @@ export class Scope {
   /** When a record last left, or the scope was made. */
   emptySince: number;
   #doubt: BackingView | undefined;
-  /** Made on first need, since only a hold or an approval asks for marks. */
-  #byMark: Map<string, TrackedRecord> | undefined;
 
   constructor(place: Place, now: number) {
     this.emptySince = now;
@@ -141,8 +138,6 @@ export class Scope {
     include(this.troubled, entry, after === 'unknown' && assessment?.cause !== undefined);
     if (before === after) return;
     if (!after) this.emptySince = now;
-    if (!after) this.#byMark?.delete(entry.mark);
-    else if (!before) this.#byMark?.set(entry.mark, entry);
     entry.refusal = undefined;
     if (after === 'orphaned') entry.since = now;
     if (after === 'orphaned' || (before === 'orphaned' && after === 'present'))
@@ -153,7 +148,7 @@ export class Scope {
     for (const entry of this.orphans) entry.since = now;
   }
 
-  evidence(): Evidence<TrackedRecord> {
+  evidence(recordWith: (mark: string) => TrackedRecord | undefined): Evidence<TrackedRecord> {
     const { present, orphaned, unknown, gated } = this.counts;
     return {
       count: present + orphaned + unknown + gated,
@@ -162,9 +157,8 @@ export class Scope {
       identity: this.feed?.source.identity,
       burst: this.burst,
       fateOf: (mark) => {
-        this.#byMark ??= new Map(this.records.values().map((entry) => [entry.mark, entry]));
-        const entry = this.#byMark.get(mark);
-        return entry ? fateOf(entry) : 'gone';
+        const record = recordWith(mark);
+        return record?.scope === this ? fateOf(record) : 'gone';
       },
     };
   }

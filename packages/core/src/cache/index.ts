@@ -6,3 +6,11 @@ export type { SyncState } from './reflector.ts';
 export type { ChangeListener } from './store.ts';
 export type { Match, View } from './view.ts';
 export type { Lookup, Watch } from './watch.ts';
+export { interner } from './intern.ts';
+export {
+  SECRET_KIND,
+  type RemoteCluster,
+  type RemoteState,
+  type SecretKey,
+} from './remote/cluster.ts';
+export type { RemoteConnection } from './remote/connection.ts';

@@ -2,9 +2,9 @@ import { Client } from '../client/client.ts';
 import type { Endpoint } from '../client/endpoint.ts';
 import { loadEndpoint } from '../client/kubeconfig.ts';
 import { systemClock } from '../clock.ts';
-import { UsageError } from '../errors.ts';
+import { Failure, UsageError } from '../errors.ts';
 import { createLogger } from '../log.ts';
-import type { ObjectRef } from '../objects/object.ts';
+import { describeRef, type KubeObject, type ObjectRef } from '../objects/object.ts';
 import type { OpenPolicy } from '../policy/contract.ts';
 import type { Flags } from '../policy/flags.ts';
 import type { KnownPolicy } from '../policy/policy.ts';
@@ -61,6 +61,13 @@ export class ClusterCli<Spec extends CommonSpec, C extends OpenPolicy> implement
 
   inspect(policies: readonly KnownPolicy<Spec>[]): Promise<Inspected<Spec, C>[]> {
     return inspectPolicies(this.definition, this.connect(), policies);
+  }
+
+  async get(typed: string, namespace: string | undefined): Promise<KubeObject> {
+    const ref = await this.resolve(typed, namespace);
+    const object = await this.connect().client.find(ref);
+    if (!object) throw new Failure(`${describeRef(ref)} does not exist`);
+    return object;
   }
 
   async resolve(typed: string, namespace: string | undefined): Promise<ObjectRef> {

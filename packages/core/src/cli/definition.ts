@@ -3,7 +3,7 @@ import type { Command, Option } from 'commander';
 import type { Client } from '../client/client.ts';
 import type { Clock } from '../clock.ts';
 import type { Logger } from '../log.ts';
-import type { ObjectRef } from '../objects/object.ts';
+import type { KubeObject, ObjectRef } from '../objects/object.ts';
 import type { App, AppContext, Finalizer } from '../policy/app.ts';
 import type { OpenPolicy, PolicyController } from '../policy/contract.ts';
 import type { Flags } from '../policy/flags.ts';
@@ -74,4 +74,6 @@ export interface Cli<Spec extends CommonSpec, C extends OpenPolicy = PolicyContr
   inspect(policies: readonly KnownPolicy<Spec>[]): Promise<Inspected<Spec, C>[]>;
   /** Reads `KIND/NAME` as kubectl does: a kind, a plural or a short name, perhaps with its group. */
   resolve(typed: string, namespace: string | undefined): Promise<ObjectRef>;
+  /** The object that `KIND/NAME` names. Throws a Failure if there is none. */
+  get(typed: string, namespace: string | undefined): Promise<KubeObject>;
 }

@@ -12,3 +12,4 @@ export {
   type NamedResource,
   type Verb,
 } from './rbac/access.ts';
+export { printLines, printResult } from './output.ts';

@@ -1,4 +1,5 @@
 import { Informers } from '../cache/informers.ts';
+import { RemoteClusters } from '../cache/remote/clusters.ts';
 import { KindNotFoundError } from '../client/api-error.ts';
 import { Metrics } from '../metrics/metrics.ts';
 import type { App, AppContext } from '../policy/app.ts';
@@ -59,6 +60,7 @@ export async function inspectPolicies<Spec extends CommonSpec, C extends OpenPol
       onChange: ignore,
     },
     locks,
+    remotes: new RemoteClusters(),
     isLeading: () => false,
     reconciler: (declared) =>
       new Loop(declared, { clock, log, locks, dryRun: true, sums: new CountSums() }),

@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { Informers } from '../cache/informers.ts';
+import { RemoteClusters } from '../cache/remote/clusters.ts';
 import { Client } from '../client/client.ts';
 import { loadEndpoint } from '../client/kubeconfig.ts';
 import { settlesWithin, systemClock } from '../clock.ts';
@@ -173,6 +174,7 @@ function assemble<Spec extends CommonSpec>(
     signal: life.signal,
     metrics: metrics.own,
     locks,
+    remotes: new RemoteClusters(),
     task: (options) => tasks.add(options),
     reconciler(declared) {
       const loop = new Loop(declared, { clock, log, locks, dryRun: false, sums: new CountSums() });

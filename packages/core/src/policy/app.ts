@@ -1,5 +1,6 @@
 // What an app does once it has started, and what the core gives it for all policies together.
 import type { Informers } from '../cache/informers.ts';
+import type { RemoteClusters } from '../cache/remote/clusters.ts';
 import type { Client } from '../client/client.ts';
 import type { Clock } from '../clock.ts';
 import type { Logger } from '../log.ts';
@@ -57,7 +58,9 @@ export interface AppContext<Spec> {
   /** Names get the prefix `trueup_<app>_`. */
   readonly metrics: Metrics;
   readonly policies: PolicyDirectory<Spec>;
+  /** What the contexts of all policies share. */
   readonly locks: ObjectLocks;
+  readonly remotes: RemoteClusters;
   isLeading(): boolean;
   /** Declares work that belongs to no policy. It has no status, so its problems and counts are dropped. */
   readonly reconciler: PolicyContext<Spec>['reconciler'];

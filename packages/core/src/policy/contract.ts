@@ -1,4 +1,5 @@
 // What an app implements for one policy, and what the core gives it to work with.
+import type { RemoteCluster, SecretKey } from '../cache/remote/cluster.ts';
 import type { View } from '../cache/view.ts';
 import type { Watch } from '../cache/watch.ts';
 import type { Client } from '../client/client.ts';
@@ -87,6 +88,8 @@ export interface PolicyContext<Spec> {
   watch<T extends KubeObject = KubeObject>(view: View, need?: Need): Watch<T>;
   /** A watch that neither readiness nor writes wait for, so look at its state. It may end early, with `until`. */
   watchAside<T extends KubeObject = KubeObject>(view: View, until?: AbortSignal): Watch<T>;
+  /** Another cluster, read-only, by the kubeconfig in a Secret. It is open until `until` aborts. */
+  remoteCluster(secret: SecretKey, until: AbortSignal): RemoteCluster;
   /** Watches and writes a kind in which the app stores state. */
   stored<T extends KubeObject = KubeObject>(view: View): StateStore<T>;
   select<T extends KubeObject = KubeObject>(

@@ -11,7 +11,13 @@ export type { Counted, Counts } from './counts.ts';
 export type { BindAddress, Flags } from './flags.ts';
 export { OpenPolicies } from './open-policies.ts';
 export type { FieldChange, PlannedAction, Preview } from './planned-action.ts';
-export { policyRef, type KnownPolicy, type Policy, type PolicyDirectory } from './policy.ts';
+export {
+  policyRef,
+  type KnownPolicy,
+  type Policy,
+  type PolicyDirectory,
+  type PolicyObject,
+} from './policy.ts';
 export {
   NotYet,
   type Applied,

@@ -20,10 +20,14 @@ import type { Outcome, Runnable, Workers } from './runnable.ts';
 
 /** How often a command looks again at a key that waits. */
 const POLL_MS = 20;
+/** For a reconciler that names no keys. */
+const ONLY_KEY = '';
 /** The holder of a lock queues those that wait for it, so this is only a backstop. */
 const LOCKED: Outcome = { type: 'waiting', afterMs: 5000 };
 
 export interface LoopOptions {
+  /** Undefined for work that belongs to no policy. */
+  readonly policy?: ObjectRef;
   readonly clock: Clock;
   readonly log: Logger;
   readonly dryRun: boolean;
@@ -49,7 +53,7 @@ export class Loop<Observed, P extends Plan<State>, State>
 
   constructor(reconciler: Reconciler<Observed, P, State>, options: LoopOptions) {
     this.name = reconciler.name;
-    this.concurrency = reconciler.concurrency;
+    this.concurrency = reconciler.keys ? reconciler.concurrency : 1;
     this.#reconciler = reconciler;
     this.#options = options;
     this.#debounce = reconciler.debounce && new Debounce(options.clock, reconciler.debounce);
@@ -64,7 +68,7 @@ export class Loop<Observed, P extends Plan<State>, State>
     this.#workers = workers;
   }
 
-  enqueue(key: string): void {
+  enqueue(key = ONLY_KEY): void {
     if (this.#debounce) this.#workers?.enqueueAfter(key, this.#debounce.note(key));
     else this.#workers?.enqueue(key);
   }
@@ -82,11 +86,11 @@ export class Loop<Observed, P extends Plan<State>, State>
   }
 
   keys(): Iterable<string> {
-    return this.#reconciler.keys();
+    return this.#reconciler.keys?.() ?? [ONLY_KEY];
   }
 
   objectOf(key: string): ObjectRef | undefined {
-    return this.#reconciler.objectOf?.(key);
+    return this.#reconciler.objectOf?.(key) ?? this.#options.policy;
   }
 
   async drained(): Promise<void> {
@@ -107,7 +111,7 @@ export class Loop<Observed, P extends Plan<State>, State>
     }
   }
 
-  async runNow(key: string): Promise<void> {
+  async runNow(key = ONLY_KEY): Promise<void> {
     const { locks, log } = this.#options;
     const object = this.#lockedBy(key);
     const run = (): Promise<Outcome> => this.#run(this.#runOf(key, new Attempt(log, key, 0)));

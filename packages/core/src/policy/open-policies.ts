@@ -1,4 +1,4 @@
-import type { Labels } from '../metrics/metrics.ts';
+import type { Counter, Labels } from '../metrics/metrics.ts';
 import { Listeners, onAbort } from '../signals.ts';
 import type { AppContext } from './app.ts';
 import type { PolicyContext } from './contract.ts';
@@ -14,6 +14,8 @@ export class OpenPolicies<T = void> {
     string,
     { readonly context: PolicyContext<unknown>; readonly value: T }
   >();
+  /** Each gives a new policy's series their zero. */
+  readonly #starts: ((policy: string) => void)[] = [];
 
   constructor(app: AppContext<unknown>) {
     this.#app = app;
@@ -25,6 +27,7 @@ export class OpenPolicies<T = void> {
     const { policy, signal } = context;
     if (signal.aborted) return;
     this.#open.set(policy.name, { context, value });
+    for (const start of this.#starts) start(policy.name);
     onAbort(signal, () => {
       this.#open.delete(policy.name);
       this.changes.emit();
@@ -58,6 +61,23 @@ export class OpenPolicies<T = void> {
         return [...series].map(([labels, count]) => [{ policy, ...labels }, count] as const);
       }),
     );
+  }
+
+  /** A counter with the label `policy`, and perhaps one more with these values. Each series starts at zero. */
+  counter<Name extends string = never>(
+    name: string,
+    help: string,
+    label?: { readonly name: Name; readonly values: readonly string[] },
+  ): Counter<'policy' | Name> {
+    const counter = this.#app.metrics.counter<string>(name, help, [
+      'policy',
+      ...(label ? [label.name] : []),
+    ]);
+    const series = label?.values.map((value) => ({ [label.name]: value })) ?? [{}];
+    this.#starts.push((policy) =>
+      series.forEach((labels) => counter.inc({ policy, ...labels }, 0)),
+    );
+    return counter;
   }
 
   /** A gauge for the count of this name. */

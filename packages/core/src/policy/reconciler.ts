@@ -61,7 +61,7 @@ export interface Run<State = never> {
 /** A reconciler's keys. Queueing does nothing until work starts, since all keys are queued then. */
 export interface Queue<State = never> {
   /** Runs the key soon, or with `debounce` once its changes pause. */
-  enqueue(key: string): void;
+  enqueue(key?: string): void;
   /** Runs the key within `ms`. The earliest request wins, and any run of the key fulfils it. */
   enqueueAfter(key: string, ms: number): void;
   enqueueAll(): void;
@@ -77,8 +77,11 @@ type Awaitable<T> = T | Promise<T>;
 
 /** The reading half of a reconciler. */
 export interface Observer<Observed, State = never> {
-  /** Every key that may need work. Queued when work starts, and when a watch fails or heals. */
-  keys(): Iterable<string>;
+  /**
+   * Every key that may need work. Queued when work starts, and when a watch fails or heals. Default:
+   * there is one, which `enqueue` and `runNow` mean when they are given none.
+   */
+  keys?(): Iterable<string>;
   /** Called once, to turn events into keys. */
   subscribe?(queue: Queue<State>): void;
   /** The object that a key stands for. Default: the policy. */
@@ -123,7 +126,7 @@ export interface RunningReconciler<P, State = never> extends Queue<State> {
    * Runs a key at once, for a caller that needs its write done, and throws what the run throws. With
    * `takesTurns`, it never overlaps another run of that key.
    */
-  runNow(key: string): Promise<void>;
+  runNow(key?: string): Promise<void>;
 }
 
 /** Reports problems that no write could mend. */

@@ -72,7 +72,7 @@ export async function openSession<Spec extends CommonSpec, C extends OpenPolicy>
   const runnables: Runnable[] = [];
   const counts = new CountSums();
   const reconciler: PolicyContext<Spec>['reconciler'] = (declared) => {
-    const loop = new Loop(declared, { clock, log, dryRun, locks, sums: counts });
+    const loop = new Loop(declared, { policy, clock, log, dryRun, locks, sums: counts });
     runnables.push(loop);
     return loop;
   };
@@ -94,6 +94,8 @@ export async function openSession<Spec extends CommonSpec, C extends OpenPolicy>
     check: (check) => void reconciler(asReconciler(check)),
     watch: makeWatch,
     watchAside: (view, until = signal) => informers.watch(view, until),
+    remoteCluster: (secret, until) =>
+      shared.remotes.use({ client: finishingClient, clock, log, mode }, secret, until),
     // `plan` works before the CRDs are installed.
     stored: (view) =>
       new StateStore(client, makeWatch(view, mode === 'run' ? 'required' : 'optional')),

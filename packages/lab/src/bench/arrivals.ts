@@ -1,4 +1,5 @@
-import { settlesWithin, systemClock, type KubeObject, type Watch } from '@trueup/core';
+import { settlesWithin, systemClock, type KubeObject } from '@trueup/core';
+import type { Watch } from '@trueup/core/cache';
 import { PATIENCE } from './work.ts';
 
 /** Tells the moment at which awaited changes have all been seen, with no polling. */

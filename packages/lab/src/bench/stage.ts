@@ -1,14 +1,7 @@
 import assert from 'node:assert/strict';
-import {
-  Client,
-  createLogger,
-  Informers,
-  loadEndpoint,
-  type FieldPath,
-  type KindRef,
-  type KubeObject,
-  type Watch,
-} from '@trueup/core';
+import { createLogger, type FieldPath, type KindRef, type KubeObject } from '@trueup/core';
+import { Informers, type Watch } from '@trueup/core/cache';
+import { Client, loadEndpoint } from '@trueup/core/client';
 import {
   conditionOf,
   installApp,

@@ -1,5 +1,6 @@
 import { startApp, type App, type AppName, type Cluster } from '@trueup/testkit';
-import { play, type Arranged, type MainCase } from '../cases/index.ts';
+import { play, type Arranged } from '../cases/case.ts';
+import type { MainCase } from '../cases/index.ts';
 import { describeWrites, heading, labelled } from './narrate.ts';
 
 /** Long enough for the rest of a burst of writes to be counted with its scene. */

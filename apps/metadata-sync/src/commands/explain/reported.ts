@@ -1,6 +1,5 @@
 // Pure: what only the running app can know of a key, as it has told in the policy's status.
-import { fieldAt, isMap, type KubeObject } from '@trueup/core';
-import type { ListedProblem } from '@trueup/core/policy';
+import type { ListedProblem, PolicyObject } from '@trueup/core/policy';
 import { failurePrefix } from '../../targets/writer.ts';
 import type { Row } from './rows.ts';
 
@@ -11,11 +10,10 @@ const AFTER_A_WRITE = ['Refused', 'NotPersisted', 'Immutable', 'TooLarge', 'Cont
 export function withReported(
   rows: readonly Row[],
   object: string,
-  policy: KubeObject | undefined,
+  policy: PolicyObject | undefined,
 ): Row[] {
-  const listed = fieldAt(policy, ['status', 'problems']);
-  const all = Array.isArray(listed) ? listed.filter(isListedProblem) : [];
-  const isCut = Number(fieldAt(policy, ['status', 'problemCount'])) > all.length;
+  const { problems: all = [], problemCount = 0 } = policy?.status ?? {};
+  const isCut = problemCount > all.length;
   const problems = all.filter(({ reason }) => AFTER_A_WRITE.includes(reason));
   const own = problems.filter((problem) => problem.object === object);
   return rows.map((row) => {
@@ -43,11 +41,4 @@ function coversBlock({ reason, message }: ListedProblem, path: string): boolean 
   return reason === 'Contested'
     ? !/^\S+: /.test(message)
     : message.startsWith(`${path}: ${failurePrefix()}`);
-}
-
-function isListedProblem(value: unknown): value is ListedProblem {
-  return (
-    isMap(value) &&
-    [value.object, value.reason, value.message].every((one) => typeof one === 'string')
-  );
 }

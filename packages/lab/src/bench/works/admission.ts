@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { isRefusal, refOf, type NewObject, type UidRef } from '@trueup/core';
+import { refOf, type NewObject, type UidRef } from '@trueup/core';
+import { isRefusal } from '@trueup/core/client';
 import { until, waitForCondition } from '@trueup/testkit';
 import { named, twoContainerPod } from '../objects.ts';
 import { untilIdle } from '../process-usage.ts';

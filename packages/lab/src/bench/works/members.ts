@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { fieldAt, refOf, type KubeObject, type Watch } from '@trueup/core';
+import { fieldAt, refOf, type KubeObject } from '@trueup/core';
+import type { Watch } from '@trueup/core/cache';
 import { crd, eventually, inParallel, type Child } from '@trueup/testkit';
 import { DEMO_API, POLICY_API } from '../../cases/case.ts';
 import { WORKERS } from '../contenders.ts';

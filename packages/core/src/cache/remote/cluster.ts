@@ -1,17 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import {
-  childController,
-  Failure,
-  fieldAt,
-  Listeners,
-  messageOf,
-  sleep,
-  type KubeObject,
-  type ObjectRef,
-} from '@trueup/core';
-import { missingRight, type Credentials, type Endpoint } from '@trueup/core/client';
-import { Connection, type RemoteContext } from './connection.ts';
-import { parseKubeconfig } from './kubeconfig.ts';
+import { missingRight } from '../../client/api-error.ts';
+import type { Credentials, Endpoint } from '../../client/endpoint.ts';
+import { parseInlineKubeconfig } from '../../client/inline-kubeconfig.ts';
+import { sleep } from '../../clock.ts';
+import { Failure, messageOf } from '../../errors.ts';
+import { fieldAt } from '../../objects/fields.ts';
+import type { KubeObject, ObjectRef } from '../../objects/object.ts';
+import { childController, Listeners } from '../../signals.ts';
+import { RemoteConnection, type RemoteContext } from './connection.ts';
 
 /** With the time to connect, a changed Secret takes effect within 15 s. */
 const SECRET_POLL_MS = 10_000;
@@ -26,15 +22,15 @@ export interface SecretKey {
   readonly key: string;
 }
 
-export type Link =
-  | Connection
+export type RemoteState =
+  | RemoteConnection
   | { readonly type: 'starting' }
   | { readonly type: 'unusable'; readonly cause: string };
 
 /** Keeps a connection in step with a kubeconfig Secret, which it reads by name. */
 export class RemoteCluster {
   readonly changes = new Listeners();
-  link: Link = { type: 'starting' };
+  link: RemoteState = { type: 'starting' };
   /** The last read of the Secret failed. An open link outlasts one such read, and not two. */
   isUnconfirmed = false;
   readonly #context: RemoteContext;
@@ -62,7 +58,7 @@ export class RemoteCluster {
   }
 
   /** Starts over with empty caches, since another cluster now answers at the same address. */
-  reconnect(outdated: Connection): void {
+  reconnect(outdated: RemoteConnection): void {
     if (this.link === outdated) this.#enter(() => this.#connect(outdated.endpoint));
   }
 
@@ -110,19 +106,19 @@ export class RemoteCluster {
     this.#setUnconfirmed(false);
   }
 
-  #open(data: unknown): Link {
+  #open(data: unknown): RemoteState {
     if (typeof data !== 'string')
       return { type: 'unusable', cause: `the kubeconfig Secret has no key ${this.#key}` };
     try {
-      return this.#connect(parseKubeconfig(Buffer.from(data, 'base64').toString()));
+      return this.#connect(parseInlineKubeconfig(Buffer.from(data, 'base64').toString()));
     } catch (error) {
       const why = error instanceof Failure ? error.message : 'cannot be used';
       return { type: 'unusable', cause: `the kubeconfig ${why}` };
     }
   }
 
-  #connect(endpoint: Endpoint): Connection {
-    return new Connection(this.#context, endpoint, () => this.#renew(endpoint));
+  #connect(endpoint: Endpoint): RemoteConnection {
+    return new RemoteConnection(this.#context, endpoint, () => this.#renew(endpoint));
   }
 
   /** A token can expire before the poll finds its successor. That goes only to the server it is for. */
@@ -135,7 +131,7 @@ export class RemoteCluster {
     return isDeepStrictEqual(latest.tls, own.tls) ? latest : own;
   }
 
-  #enter(next: () => Link): void {
+  #enter(next: () => RemoteState): void {
     if (this.#signal.aborted) return;
     const before = this.#linkLife;
     this.#linkLife = childController(this.#signal);

@@ -1,9 +1,8 @@
 import { onAbort, type Clock, type KindRef } from '@trueup/core';
-import { Source, START_MS } from '../backing/source.ts';
-import { remoteCause } from './causes.ts';
-import type { RemoteCluster } from './cluster.ts';
-import type { Connection } from './connection.ts';
-import { RemoteWatch } from './watch.ts';
+import type { RemoteCluster, RemoteConnection } from '@trueup/core/cache';
+import { remoteCause } from './remote-causes.ts';
+import { RemoteWatch } from './remote-watch.ts';
+import { Source, START_MS } from './source.ts';
 
 /** How long a new connection may take to list, once it is known to lead to the same cluster. */
 const LONGEST_HANDOVER_MS = 90_000;
@@ -53,7 +52,7 @@ export class RemoteSource extends Source {
     else this.restart();
   }
 
-  #startNext(link: Connection): void {
+  #startNext(link: RemoteConnection): void {
     const now = this.#clock.now();
     const view = new RemoteWatch(this.#cluster, link, this.#kind, this.#clock, this.#signal);
     const since = this.#next?.since ?? now;

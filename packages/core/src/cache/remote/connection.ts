@@ -1,12 +1,20 @@
-import { onAbort } from '@trueup/core';
-import { Informers } from '@trueup/core/cache';
-import { Client, type Credentials, type Endpoint } from '@trueup/core/client';
-import type { PolicyContext } from '@trueup/core/policy';
+import { Client } from '../../client/client.ts';
+import type { Credentials, Endpoint } from '../../client/endpoint.ts';
+import type { Clock } from '../../clock.ts';
+import type { Logger } from '../../log.ts';
+import { onAbort } from '../../signals.ts';
+import { Informers } from '../informers.ts';
 
-export type RemoteContext = Pick<PolicyContext<unknown>, 'client' | 'clock' | 'log' | 'mode'>;
+export interface RemoteContext {
+  /** Of the local cluster, for reading the Secret. */
+  readonly client: Client;
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly mode: 'run' | 'inspect';
+}
 
 /** One pool and its informers, made from one kubeconfig. It closes after its last user. */
-export class Connection {
+export class RemoteConnection {
   readonly type = 'open';
   readonly endpoint: Endpoint;
   readonly client: Client;

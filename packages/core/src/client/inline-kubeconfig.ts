@@ -1,8 +1,9 @@
 // A kubeconfig from a Secret is untrusted. Only what is allowed is read, and no error quotes it.
 import { createSecureContext } from 'node:tls';
-import { Failure, isMap } from '@trueup/core';
-import type { Credentials, Endpoint } from '@trueup/core/client';
 import { parse } from 'yaml';
+import { Failure } from '../errors.ts';
+import { isMap } from '../objects/fields.ts';
+import type { Credentials, Endpoint } from './endpoint.ts';
 import * as z from 'zod';
 
 const LARGEST_KUBECONFIG = 256 * 1024;
@@ -46,7 +47,7 @@ const userSchema = z.object({
 type Entries = z.infer<typeof named>;
 
 /** Throws a Failure whose message follows the words "the kubeconfig". */
-export function parseKubeconfig(source: string): Endpoint {
+export function parseInlineKubeconfig(source: string): Endpoint {
   const file = check(fileSchema, parseYaml(source), '');
   refuse(file.clusters, 'cluster');
   refuse(file.users, 'user');

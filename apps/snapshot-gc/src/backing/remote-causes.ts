@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { ApiError, ConnectionError, KindNotFoundError } from '@trueup/core/client';
-import { NOT_SYNCED } from '../backing/source.ts';
+import { NOT_SYNCED } from './source.ts';
 
 /**
  * Why a remote request failed, in our own words. The server's are never repeated: it is untrusted,

@@ -1,4 +1,4 @@
-import { onAbort } from '@trueup/core';
+import { onAbort } from '../../signals.ts';
 import { RemoteCluster, type SecretKey } from './cluster.ts';
 import type { RemoteContext } from './connection.ts';
 

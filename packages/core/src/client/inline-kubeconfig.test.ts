@@ -1,8 +1,8 @@
-import { Failure } from '@trueup/core';
+import { Failure } from '../errors.ts';
 import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { stringify } from 'yaml';
-import { parseKubeconfig } from './kubeconfig.ts';
+import { parseInlineKubeconfig } from './inline-kubeconfig.ts';
 
 const SECRET = 'sesame';
 
@@ -16,7 +16,7 @@ const config = ({ user = { token: SECRET }, cluster, ...top } = {}) => ({
 
 function refusalOf(text) {
   try {
-    parseKubeconfig(text);
+    parseInlineKubeconfig(text);
   } catch (error) {
     expect(error).toBeInstanceOf(Failure);
     expect(error.message).not.toContain(SECRET);
@@ -31,7 +31,7 @@ test.each([
   ['one context and no current one', stringify(config({ 'current-context': '' }))],
   ['empty fields', stringify(config({ user: { token: SECRET, exec: null, tokenFile: '' } }))],
 ])('a kubeconfig with %s is read', async (_, text) => {
-  const endpoint = parseKubeconfig(text);
+  const endpoint = parseInlineKubeconfig(text);
   expect(endpoint.server).toBe('https://127.0.0.1:1/k8s/c-1');
   expect(await endpoint.credentials(false)).toEqual({
     headers: { authorization: `Bearer ${SECRET}` },
@@ -65,7 +65,7 @@ test('a merge key hides nothing', () => {
 
 test('the YAML parser prints no warning, which would quote the file', () => {
   using warn = vi.spyOn(process, 'emitWarning');
-  parseKubeconfig(stringify(config()).replace('token: ', 'token: !odd '));
+  parseInlineKubeconfig(stringify(config()).replace('token: ', 'token: !odd '));
   expect(warn).not.toHaveBeenCalled();
 });
 

@@ -6,12 +6,10 @@ import {
   type Clock,
   type KindRef,
 } from '@trueup/core';
-import type { Watch } from '@trueup/core/cache';
+import type { RemoteCluster, RemoteConnection, Watch } from '@trueup/core/cache';
 import { backoffMs } from '@trueup/core/queue';
-import { LIVE_READ_DEADLINE_MS, Source } from '../backing/source.ts';
-import { remoteCause } from './causes.ts';
-import type { RemoteCluster } from './cluster.ts';
-import type { Connection } from './connection.ts';
+import { remoteCause } from './remote-causes.ts';
+import { LIVE_READ_DEADLINE_MS, Source } from './source.ts';
 
 const IDENTITY_BACKOFF = { firstMs: 800, longestMs: 10_000, jitter: 0.25 };
 const KUBE_SYSTEM = { ...NAMESPACE_KIND, name: 'kube-system' };
@@ -19,7 +17,7 @@ const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 /** The backing objects behind one connection. Its watch counts only once the cluster has said who it is. */
 export class RemoteWatch extends Source {
-  readonly link: Connection;
+  readonly link: RemoteConnection;
   readonly #cluster: RemoteCluster;
   readonly #kind: KindRef;
   readonly #clock: Clock;
@@ -27,7 +25,7 @@ export class RemoteWatch extends Source {
 
   constructor(
     cluster: RemoteCluster,
-    link: Connection,
+    link: RemoteConnection,
     kind: KindRef,
     clock: Clock,
     signal: AbortSignal,
@@ -58,7 +56,7 @@ export class RemoteWatch extends Source {
     this.#cluster.reconnect(this.link);
   }
 
-  async #watch(link: Connection, signal: AbortSignal): Promise<void> {
+  async #watch(link: RemoteConnection, signal: AbortSignal): Promise<void> {
     if (!(await this.#recognise(link, signal))) return;
     const watch = link.informers.watch(this.#kind, signal);
     watch.onChange((key, before, after) => (before && after ? undefined : this.changes.emit(key)));
@@ -74,7 +72,7 @@ export class RemoteWatch extends Source {
   }
 
   /** After any break in the watch, whoever answers now may be another cluster. */
-  async #judge(link: Connection, watch: Watch, signal: AbortSignal): Promise<void> {
+  async #judge(link: RemoteConnection, watch: Watch, signal: AbortSignal): Promise<void> {
     const { state } = watch;
     if (state.type === 'failing')
       return this.fail(remoteCause(state.error, `a list or watch of ${this.#kind.kind}`));
@@ -84,7 +82,7 @@ export class RemoteWatch extends Source {
   }
 
   /** Asks until the cluster answers. Gives false if it is another than before, or the signal aborts. */
-  async #recognise(link: Connection, signal: AbortSignal): Promise<boolean> {
+  async #recognise(link: RemoteConnection, signal: AbortSignal): Promise<boolean> {
     for (let failures = 1; !signal.aborted; failures++) {
       try {
         const found = await identify(link, signal);
@@ -106,7 +104,7 @@ export class RemoteWatch extends Source {
   }
 }
 
-async function identify({ client }: Connection, signal: AbortSignal): Promise<string> {
+async function identify({ client }: RemoteConnection, signal: AbortSignal): Promise<string> {
   const options = { metadataOnly: true, signal, deadlineMs: LIVE_READ_DEADLINE_MS };
   const { uid } = (await client.get(KUBE_SYSTEM, options)).metadata;
   if (typeof uid !== 'string' || !UUID.test(uid)) throw new Failure('kube-system has no UID');
