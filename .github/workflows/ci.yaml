@@ -21,6 +21,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           path: trueup
+          # The upgrade test builds the latest release.
+          fetch-depth: 0
           persist-credentials: false
       # Other projects' CRDs and manifests, which some tests read and this repository does not hold.
       - name: Require the test data

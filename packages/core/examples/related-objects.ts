@@ -2,19 +2,11 @@
 //
 //   kubectl apply -f related-objects.yaml
 //   node related-objects.ts      (in a clone of trueup, add --conditions=trueup-source)
-import {
-  Client,
-  Controller,
-  createLogger,
-  Informers,
-  isSameKind,
-  loadEndpoint,
-  refOf,
-  RelatedObjects,
-  toKey,
-  type KubeObject,
-  type ObjectReference,
-} from '@trueup/core';
+import { createLogger, isSameKind, refOf, toKey, type KubeObject } from '@trueup/core';
+import { Informers } from '@trueup/core/cache';
+import { Client, loadEndpoint } from '@trueup/core/client';
+import { RelatedObjects, type ObjectReference } from '@trueup/core/policy';
+import { Controller } from '@trueup/core/queue';
 
 const SITE = { apiVersion: 'example.trueup.dev/v1', kind: 'Site' };
 const CONFIG_MAP = { apiVersion: 'v1', kind: 'ConfigMap' };

@@ -1,13 +1,8 @@
 // Gives every ConfigMap the `team` label of its Namespace. Run it with: node team-labels.ts
-import {
-  Client,
-  Controller,
-  createLogger,
-  Informers,
-  keyPatch,
-  loadEndpoint,
-  refOf,
-} from '@trueup/core';
+import { createLogger, refOf } from '@trueup/core';
+import { Informers } from '@trueup/core/cache';
+import { Client, keyPatch, loadEndpoint } from '@trueup/core/client';
+import { Controller } from '@trueup/core/queue';
 
 const log = createLogger();
 const stop = new AbortController();

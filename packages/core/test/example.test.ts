@@ -5,11 +5,14 @@ import { Child, configMap, eventually, startCluster } from '@trueup/testkit';
 
 const example = fileURLToPath(new URL('../examples/team-labels.ts', import.meta.url));
 
-test("the README's controller is the example, word for word", () => {
-  expect(readFileSync(new URL('../README.md', import.meta.url), 'utf8')).toContain(
-    readFileSync(example, 'utf8'),
-  );
-});
+test.each(['default-label.ts', 'team-labels.ts'])(
+  'the README has %s word for word, in under 120 lines',
+  (name) => {
+    const source = readFileSync(new URL(`../examples/${name}`, import.meta.url), 'utf8');
+    expect(readFileSync(new URL('../README.md', import.meta.url), 'utf8')).toContain(source);
+    expect(source.split('\n').length).toBeLessThan(120);
+  },
+);
 
 test("the example follows a Namespace's label and stops cleanly", async () => {
   const cluster = await startCluster();

@@ -9,10 +9,10 @@ const TIMEOUT_MS = 360_000;
 describe.skipIf(process.platform !== 'linux' || missing('kube-controller-manager'))(
   'a tiny benchmark',
   () => {
-    // It shows that each work runs and reaches its end state. No figure is held to its target.
+    // It shows that each work runs and reaches its end state. No time or size is held to its target.
     test.concurrent.each([
       [['labels', 'memory', 'collect', 'members', 'idle'], 18],
-      [['admission', 'scale'], 19],
+      [['admission', 'scale', 'policies'], 27],
     ])(
       'of %j gives %i figures, as a table, JSON and a chart',
       { timeout: TIMEOUT_MS },
@@ -39,7 +39,8 @@ describe.skipIf(process.platform !== 'linux' || missing('kube-controller-manager
         const { figures } = JSON.parse(readFileSync(json, 'utf8'));
         expect(figures).toHaveLength(count);
         for (const { title, ours, atMost } of figures) {
-          expect(ours[0], title).toBeGreaterThan(0);
+          if (atMost === 0) expect(ours[0], title).toBe(0);
+          else expect(ours[0], title).toBeGreaterThan(0);
           expect(stdout).toContain(title);
           expect(readFileSync(chart, 'utf8').includes(title)).toBe(atMost !== undefined);
         }

@@ -10,10 +10,12 @@ import {
   installApp,
   outputOf,
   run,
+  runApp,
   startApp,
   startCluster,
+  waitForReady,
 } from '@trueup/testkit';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { MAIN_CASES, stageOn } from '../src/cases/index.ts';
 import { versionOf } from '../src/deploy/apps.ts';
 import { ROOT } from '../src/deploy/paths.ts';
@@ -97,35 +99,108 @@ test(
   },
 );
 
-test(
-  "the core's tarball builds and runs its example in an empty project",
-  { timeout: SLOW_MS },
-  async () => {
-    const project = at('project');
+describe("in an empty project with the core's tarball", () => {
+  const project = at('project');
+  const compile = (file) => {
+    const options = ['--strict', '--module', 'nodenext', '--target', 'esnext', '--types', 'node'];
+    return run(join(ROOT, 'node_modules/.bin/tsc'), [...options, file], { cwd: project });
+  };
+  async function build(example) {
+    cpSync(
+      join(project, `node_modules/@trueup/core/examples/${example}.ts`),
+      join(project, `${example}.ts`),
+    );
+    expect(await compile(`${example}.ts`)).toEqual({ code: 0, stdout: '', stderr: '' });
+    return join(project, `${example}.js`);
+  }
+
+  beforeAll(async () => {
     await npm(at('repo'), 'pack', '--workspace=packages/core', `--pack-destination=${at()}`);
     mkdirSync(project);
     writeFileSync(join(project, 'package.json'), '{"type": "module"}');
-    await npm(project, 'install', tarball('core', 'packages/core'));
-    cpSync(
-      join(project, 'node_modules/@trueup/core/examples/team-labels.ts'),
-      join(project, 'main.ts'),
-    );
-    const options = ['--strict', '--module', 'nodenext', '--target', 'esnext', '--types', 'node'];
-    const compiled = await run(join(ROOT, 'node_modules/.bin/tsc'), [...options, 'main.ts'], {
-      cwd: project,
-    });
-    expect(compiled).toEqual({ code: 0, stdout: '', stderr: '' });
+    await npm(project, 'install', tarball('core', 'packages/core'), 'zod@4');
+  }, SLOW_MS);
 
+  test('a controller builds and runs', async () => {
     const cluster = await clusterForTest();
     const namespace = await cluster.api.createNamespace('shop', { team: 'a' });
     const settings = await cluster.api.create(configMap({ namespace, name: 'settings' }));
-    await using example = new Child(process.execPath, ['main.js'], {
-      cwd: project,
+    await using example = new Child(process.execPath, [await build('team-labels')], {
       env: { KUBECONFIG: cluster.kubeconfig },
     });
     await eventually(
       async () => expect((await cluster.api.get(settings)).metadata.labels).toEqual({ team: 'a' }),
       { signal: example.gone },
     );
-  },
-);
+  });
+
+  test('a fifth app has its CRD, roles, plan, dry run, status and metrics', async () => {
+    const [name, bundle, cluster] = [
+      'default-label',
+      await build('default-label'),
+      await clusterForTest(),
+    ];
+    const { api } = cluster;
+    const objects = {
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      selector: { matchLabels: { app: 'web' } },
+    };
+    const spec = { objects, key: 'tier', value: 'bronze', dryRun: true };
+    const policy = {
+      apiVersion: 'example.com/v1',
+      kind: 'DefaultLabel',
+      metadata: { name: 'tier' },
+      spec,
+    };
+    const command = async (...args) =>
+      outputOf(
+        args[0],
+        await runApp(name, [...args, '-f', '-'], {
+          cluster,
+          bundle,
+          user: 'admin',
+          stdin: JSON.stringify(policy),
+        }),
+      );
+    await installApp(name, { cluster, bundle });
+    const maps = await api.createMany([
+      configMap({ namespace: 'default', name: 'bare', labels: { app: 'web' } }),
+      configMap({ namespace: 'default', name: 'gold', labels: { app: 'web', tier: 'gold' } }),
+    ]);
+    const tiers = () =>
+      Promise.all(maps.map(async (one) => (await api.get(one)).metadata.labels.tier));
+    expect(await command('plan')).toContain(
+      '@@ update ConfigMap default/bare @@\n+ metadata.labels.tier: bronze\n',
+    );
+    const user = await cluster.serviceAccount(name);
+    await cluster.grant(user, await command('rbac'));
+    const app = await startApp(name, { cluster, bundle, user });
+
+    const dry = await waitForReady(cluster, await api.create(policy));
+    expect([dry.status, await tiers()]).toMatchObject([
+      { labelled: 1, unlabelled: 1 },
+      [undefined, 'gold'],
+    ]);
+    const real = await waitForReady(cluster, await api.patch(policy, { spec: { dryRun: false } }));
+    expect([real.status, await tiers()]).toMatchObject([
+      { labelled: 2, unlabelled: 0 },
+      ['bronze', 'gold'],
+    ]);
+    expect(await app.metric('trueup_default_label_labelled', { policy: 'tier' })).toBe(2);
+  });
+
+  test('the type checker refuses a cached object in an update, which would erase its other fields', async () => {
+    const lines = [
+      "import type { Client, Watch } from '@trueup/core';",
+      'export async function write(client: Client, watch: Watch) {',
+      "  await client.update(await client.get(watch.refFor('a')));",
+      '  for (const cached of watch.values()) await client.update({ ...cached, data: {} });',
+      '}',
+    ];
+    writeFileSync(join(project, 'update.ts'), lines.join('\n'));
+    expect((await compile('update.ts')).stdout.match(/^update\.ts\(\d+/gm)).toEqual([
+      'update.ts(4',
+    ]);
+  });
+});

@@ -153,8 +153,10 @@ export function observeTargets(
       const subject = targets.find(key);
       if (!subject) record.forgetRollouts(key, targets.kindOf(key)?.paths ?? []);
       const seen = subject && look(subject, subject.kind.linksOf(subject.target), state);
-      if (!seen || (seen.blocks.length === 0 && !seen.kind.watch.matches(seen.target)))
-        return void failedWrites.retain(key, () => []);
+      if (!seen || (seen.blocks.length === 0 && !seen.kind.watch.matches(seen.target))) {
+        failedWrites.retain(key, () => []);
+        return undefined;
+      }
       // Caches lag each other, so nothing is pruned before the server says that the source is gone.
       const prunes = seen.blocks.some((one) => !one.source && isDue(planBlock(one)));
       return withClaim(prunes ? look(seen, await seen.kind.liveLinksOf(seen.target), state) : seen);

@@ -5,17 +5,18 @@ import type { RecordIndex } from '../records/record-index.ts';
 import type { ObservedPolicy, PolicyBrakePlan } from './plan.ts';
 
 export function applyPolicyBrake(
-  { clock, enqueueAll }: PolicyContext<Spec>,
+  context: PolicyContext<Spec>,
   { scopes }: RecordIndex,
   store: BrakeStore,
 ): Pick<Reconciler<ObservedPolicy, PolicyBrakePlan>, 'apply' | 'simulate'> {
+  const { clock } = context;
   /** The decision that was stored last, and what the scopes were last queued for. */
   let stored: PolicyBrakePlan['decision'];
   let announced: string | undefined;
 
   function announce({ decision, news }: PolicyBrakePlan): void {
     stored = decision;
-    if (news !== announced) enqueueAll();
+    if (news !== announced) context.enqueueAll();
     announced = news;
   }
 

@@ -1,5 +1,5 @@
 /** What one key adds to its policy's counts, by name. */
-export type Counted = Readonly<Record<string, number>>;
+export type Counted = Readonly<Record<string, number | undefined>>;
 
 /** The sums of what every key of a policy last counted. */
 export interface Counts {

@@ -25,7 +25,7 @@ export function toChart(figures: readonly Figure[]): string {
 function bar({ title, unit, summary, atMost = 1, met }: Figure, y: number): string {
   const { median, least, most } = summary.ratio ?? summary.ours;
   const width = (value: number): number =>
-    Math.round(Math.min(value / atMost, LONGEST) * AT_TARGET);
+    Math.round(Math.min(value && value / atMost, LONGEST) * AT_TARGET);
   return [
     `<text x="${LEFT - 8}" y="${y + 12}" text-anchor="end">${title}</text>`,
     `<rect x="${LEFT}" y="${y}" width="${width(median)}" height="16" fill="${met ? '#54aeff' : '#fb8f44'}"/>`,

@@ -19,9 +19,9 @@ export class Contenders {
     return this.#crash.promise;
   }
 
-  /** A fresh process of the built bundle, with every default left as it is. */
-  async startApp(name: AppName): Promise<App> {
-    const args = [`--concurrency=${WORKERS}`];
+  /** A fresh process of the built bundle, with every other default left as it is. */
+  async startApp(name: AppName, flags: readonly string[] = []): Promise<App> {
+    const args = [`--concurrency=${WORKERS}`, ...flags];
     return this.#supervise(await startApp(name, { cluster: this.#cluster, args }));
   }
 

@@ -11,6 +11,7 @@ import { idleWork } from './works/idle.ts';
 import { labelsWork } from './works/labels.ts';
 import { membersWork } from './works/members.ts';
 import { memoryWork } from './works/memory.ts';
+import { policiesWork } from './works/policies.ts';
 import { scaleWork } from './works/scale.ts';
 
 const WORKS = [
@@ -20,6 +21,7 @@ const WORKS = [
   admissionWork,
   membersWork,
   scaleWork,
+  policiesWork,
   idleWork,
 ];
 const DEFAULT_ROUNDS = 5;

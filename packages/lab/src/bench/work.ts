@@ -4,7 +4,7 @@ export const PATIENCE = { timeoutMs: 15 * 60_000 };
 /** One figure, with a sample for each round. */
 export interface Measure {
   readonly title: string;
-  readonly unit: 's' | 'ms' | 'MiB' | 'writes';
+  readonly unit: 's' | 'ms' | 'MiB' | 'writes' | 'watches' | 'conflicts' | 'policies';
   readonly ours: readonly number[];
   /** What it is compared with, in the same rounds. The target is then a ratio. */
   readonly against?: { readonly name: string; readonly samples: readonly number[] };

@@ -1,12 +1,18 @@
-import { ApiError, faults, pod, until } from '@trueup/testkit';
-import type { Fault, KubeObject } from '@trueup/testkit';
-import { THEIRS, describe, edits, isByApp, isStoringWrite, landed } from '../judge/harm.ts';
-import type { Rule } from '../judge/harm.ts';
-import { OWNER_LABEL, isMap, plain } from '../judge/state.ts';
+import { isMap } from '@trueup/core';
+import { ApiError, faults, pod, until, type Fault, type KubeObject } from '@trueup/testkit';
+import {
+  describe,
+  edits,
+  isByApp,
+  isStoringWrite,
+  landed,
+  THEIRS,
+  type Rule,
+} from '../judge/harm.ts';
+import { OWNER_LABEL, plain } from '../judge/state.ts';
 import type { Case, Step, Stored } from './case.ts';
-import { ADMISSION, POLICY_LABEL, TRUEUP_API } from './world.ts';
 import { STAMP } from './webhooks.ts';
-import type { World } from './world.ts';
+import { ADMISSION, POLICY_LABEL, TRUEUP_API, type World } from './world.ts';
 
 type Mechanism = 'Webhook' | 'MutatingAdmissionPolicy' | 'ValidatingAdmissionPolicy';
 

@@ -1,10 +1,8 @@
+import { isMap } from '@trueup/core';
 import type { AuditEntry, KubeObject } from '@trueup/testkit';
-import { describe, isByApp, landed } from '../judge/harm.ts';
-import type { Rule } from '../judge/harm.ts';
-import { isMap } from '../judge/state.ts';
+import { describe, isByApp, landed, type Rule } from '../judge/harm.ts';
 import type { Case, Stored } from './case.ts';
-import { TRUEUP_API } from './world.ts';
-import type { World } from './world.ts';
+import { TRUEUP_API, type World } from './world.ts';
 
 const GRACE_MS = 1000;
 

@@ -1,6 +1,6 @@
 // What must hold at every moment, judged by the API server's audit log alone.
+import { isMap } from '@trueup/core';
 import type { AuditEntry } from '@trueup/testkit';
-import { isMap } from './state.ts';
 
 /** The value of every key that another operator owns. */
 export const THEIRS = 'theirs';

@@ -1,8 +1,7 @@
 // No write changes who selects a pod unasked, judged by the API server's audit log alone.
+import { isMap } from '@trueup/core';
 import type { AuditEntry } from '@trueup/testkit';
-import { describe, edits, isByApp, landed } from './harm.ts';
-import type { Rule } from './harm.ts';
-import { isMap } from './state.ts';
+import { describe, edits, isByApp, landed, type Rule } from './harm.ts';
 
 type Labels = ReadonlyMap<string, unknown>;
 

@@ -1,4 +1,5 @@
 // What two runs of a case must agree on: every field, less UIDs, versions and times.
+import { isMap } from '@trueup/core';
 import type { KubeObject } from '@trueup/testkit';
 import type { Case, Stored } from '../cases/case.ts';
 import type { World } from '../cases/world.ts';
@@ -16,9 +17,6 @@ const MOST_DIFFERENCES = 12;
 
 /** Each leaf by its path, such as `Pod/web.metadata.labels.team`. */
 export type State = ReadonlyMap<string, unknown>;
-
-export const isMap = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 export function listStored({ place }: World, stored: Stored): Promise<KubeObject[]> {
   const scopes = {
