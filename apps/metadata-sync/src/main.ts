@@ -16,7 +16,7 @@ import { describeTarget, rolloutSummary } from './targets/describe.ts';
 import { FailedWrites } from './targets/failed-writes.ts';
 import { observeTargets } from './targets/observe.ts';
 import { OtherPolicies } from './targets/other-policies.ts';
-import { planTarget, statusOf } from './targets/plan.ts';
+import { OUT_OF_SYNC, planTarget, statusOf } from './targets/plan.ts';
 import { Selectors } from './targets/selectors.ts';
 import { SourceChanges } from './targets/sources.ts';
 import { Targets } from './targets/targets.ts';
@@ -38,16 +38,20 @@ await main<Spec, ExplainedPolicy>({
     return {
       async open(context) {
         const record = new PolicyRecord(context);
-        const targets = new Targets(context, await record.readPendingPrunes());
+        const failedWrites = failures.of(context);
+        const targets = new Targets(context, {
+          pendingPrunes: await record.readPendingPrunes(),
+          areLedgersWhole: !failedWrites.hasRemovals,
+        });
         const selectors = new Selectors(context, targets);
         const sources = new SourceChanges(context, targets);
-        const failedWrites = failures.of(context);
         failedWrites.retryNow();
         const reconciler = context.reconciler({
           name: 'targets',
-          takesTurns: true,
+          locksObject: true,
           ...observeTargets(context, targets, selectors, others, failedWrites, record),
           plan: planTarget,
+          countsOnError: OUT_OF_SYNC,
           ...applyTarget(context, sources, failedWrites, record, metrics),
           describe: describeTarget,
         });
@@ -60,8 +64,9 @@ await main<Spec, ExplainedPolicy>({
         });
         context.check(selectors.check());
         others.open.add(context, { context, targets });
-        if (context.mode === 'inspect')
-          await Promise.all(targets.kinds.map(({ watch }) => watch.settled()));
+        // The core waits for no kind that is only pruned, and its targets belong in the first pass.
+        for (const { watch, entries } of targets.kinds)
+          if (entries.length === 0) await watch.settled();
         return {
           targets,
           selectors,

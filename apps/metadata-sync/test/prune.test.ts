@@ -2,6 +2,7 @@
 import {
   crd,
   eventually,
+  faults,
   ownerReference,
   startApp,
   startProxy,
@@ -149,6 +150,23 @@ test('what left while the app was down is pruned when it returns', async () => {
   app = await start();
   for (const [at, { s }] of scenes.entries()) await expectPruned(s, left[at]);
   await api.waitUntilGone(scenes.at(-1).policy);
+});
+
+test('a policy that is deleted while its owners cannot be listed yet prunes before it goes', async () => {
+  const s = await stage(cluster);
+  await s.source(TEAM);
+  const set = await api.create(workload('ReplicaSet', s.meta({ name: 'set' })));
+  const labels = { app: 'set' };
+  const target = await s.pod({ labels, ownerReferences: [ownerReference(set)] });
+  const targets = [s.target(POD, { link: { name: "'web'" } })];
+  const policy = await s.policy({ prune: true, targets });
+  await s.expectLabels(target, { ...labels, ...TEAM });
+  await app.stop();
+  await api.delete(policy);
+  proxy.on({ verb: 'list', resource: 'replicasets' }, faults.slow(2000), { times: 1 });
+  app = await start();
+  await api.waitUntilGone(policy);
+  expect((await s.block(target)).labels).toEqual(labels);
 });
 
 describe('a cache that lags', () => {

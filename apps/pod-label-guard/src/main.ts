@@ -24,7 +24,7 @@ import { observeAdmission } from './admission/observe.ts';
 import { planAdmission } from './admission/plan.ts';
 import { applyBaselines } from './baselines/apply.ts';
 import { shardCrd, type Baseline } from './baselines/format.ts';
-import { BASELINE_DEBOUNCE, observeBaselines } from './baselines/observe.ts';
+import { BASELINE_DEBOUNCE, checkShards, observeBaselines } from './baselines/observe.ts';
 import { planBaselines } from './baselines/plan.ts';
 import { BaselineStore } from './baselines/store.ts';
 import { applyCertificate } from './certificate/apply.ts';
@@ -57,7 +57,7 @@ async function start(app: AppContext<Spec>): Promise<App<Spec, OpenPolicy>> {
   const metrics = createMetrics(app.metrics, guards, () => expiryInUse(secret, webhooks));
   const certificate = app.reconciler({
     name: 'certificate',
-    takesTurns: true,
+    locksObject: true,
     ...observeCertificate(app, secret, webhooks),
     plan: planCertificate,
     apply: applyCertificate(app, secret, new StateStore(app.client, webhooks)),
@@ -83,7 +83,7 @@ async function start(app: AppContext<Spec>): Promise<App<Spec, OpenPolicy>> {
     });
     const podQueue = context.reconciler({
       name: 'pods',
-      takesTurns: true,
+      locksObject: true,
       ...observePods(pods, enforcement, guards.changes),
       plan: planGuardedPod,
       apply: applyPod(pods, baselines, enforcement, metrics.repairs),
@@ -92,11 +92,12 @@ async function start(app: AppContext<Spec>): Promise<App<Spec, OpenPolicy>> {
     const baselineWriter = context.reconciler({
       name: 'baselines',
       debounce: BASELINE_DEBOUNCE,
-      takesTurns: true,
+      locksObject: true,
       ...observeBaselines(pods, baselines),
       plan: planBaselines,
       apply: applyBaselines(context, baselines),
     });
+    context.check(checkShards(baselines));
     const guard = { pods, podQueue, baselineWriter, enforcement };
     guards.add(context, guard);
     return {

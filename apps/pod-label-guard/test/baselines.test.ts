@@ -140,6 +140,8 @@ test('a rule that alters every shard is a problem, and no reason to make more', 
       'alters baselines',
     ),
   );
+  const { problems } = (await cluster.api.get(guard)).status;
+  expect(problems.map(({ reason }) => reason)).toContain('BaselineDamaged');
   expect(await shardsOf(cluster, 'altered')).toHaveLength(1);
   await cluster.api.deleteAndWait(guard);
 });

@@ -47,7 +47,7 @@ await main({
         context.reconciler({
           name: 'parents',
           debounce: DEBOUNCE,
-          takesTurns: true,
+          locksObject: true,
           ...observeParents(context, parents, members, reports.watch, metrics),
           plan: planParent,
           apply: applyParent(context, parents.watch, reports, metrics),

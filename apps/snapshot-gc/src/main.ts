@@ -70,8 +70,8 @@ await main({
         const policyBrake = context.reconciler({
           name: 'policy brake',
           debounce: POLICY_BRAKE_DEBOUNCE,
-          takesTurns: true,
-          ...observePolicyBrake(index, brakes),
+          locksObject: true,
+          ...observePolicyBrake(context.clock, index, brakes),
           plan: planPolicyBrake,
           ...applyPolicyBrake(context, index, brakes.whole),
         });

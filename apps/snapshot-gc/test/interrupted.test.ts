@@ -208,6 +208,24 @@ describe.skipIf(missing('upstream', 'policies'))('between the check and the dele
     expect(proxy.requests(deletesIn(site.name))).toEqual([]);
   });
 
+  test('a grace period that ends while the brake cannot be stored deletes nothing until it can', async () => {
+    const site = await Site.create(world, 'unstored', ['a', 'b', 'c', 'd'], {
+      spec: { gracePeriod: '3s' },
+    });
+    await site.removeFiles('a');
+    await site.waitForStatus({ orphaned: 1 });
+    const writes = { resource: 'snapshotgcstates', where: ({ verb }) => verb === 'patch' };
+    const refusing = proxy.on(writes, faults.refuse(500));
+    await site.addSnapshots(['e']);
+    // Tries come ever more slowly, so that these outlast the grace period.
+    await eventually(() =>
+      expect(refusing.hits.at(-1).time - refusing.hits[0].time).toBeGreaterThan(4000),
+    );
+    expect(proxy.requests(deletesIn(site.name))).toEqual([]);
+    refusing.remove();
+    await site.waitForNames(['b', 'c', 'd', 'e']);
+  });
+
   test('a namespace that has left the selection, unseen by the cache, loses no record', async () => {
     const site = await Site.create(world, 'left', ['a', 'b']);
     const held = proxy.holdEvents({ resource: 'namespaces' });

@@ -42,7 +42,7 @@ function declareReconciler(context: PolicyContext<Spec>): void {
   });
   context.reconciler({
     name: 'objects',
-    takesTurns: true,
+    locksObject: true,
     keys: () => objects.watch.keys(),
     subscribe: (queue) => objects.onChange((changed) => queue.enqueue(changed)),
     objectOf: (name) => objects.watch.refFor(name),

@@ -6,10 +6,20 @@ export function applyRecord(record: PolicyRecord) {
     for (const kind of pruned) record.forgetPaths(kind.endPruning());
   }
   return {
-    simulate: forget,
-    apply(plan: RecordPlan): Promise<void> {
+    async apply(plan: RecordPlan): Promise<void> {
       forget(plan);
-      return record.save();
+      await record.save();
+      throwIfUnreadable(plan);
     },
+    simulate(plan: RecordPlan): void {
+      forget(plan);
+      throwIfUnreadable(plan);
+    },
+    describe: throwIfUnreadable,
   };
+}
+
+function throwIfUnreadable({ unreadable }: RecordPlan): [] {
+  if (unreadable) throw unreadable.error;
+  return [];
 }

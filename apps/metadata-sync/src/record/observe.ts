@@ -30,8 +30,9 @@ export function observeRecord(
 
   async function progressOf(kind: TargetKind): Promise<PendingPrunes['progress']> {
     const { state } = kind.watch;
-    if (state.type === 'failing' && !(state.error instanceof KindNotFoundError)) throw state.error;
-    if (state.type !== 'synced') return state.type === 'failing' ? 'kind absent' : 'unknown';
+    if (state.type === 'syncing') return 'unknown';
+    if (state.type === 'failing')
+      return state.error instanceof KindNotFoundError ? 'kind absent' : { error: state.error };
     const isPruned = !kind.watch.values().some((target) => holdsLedger(kind, target));
     if (!isPruned && !policy.deleting) return 'ledgers left';
     // A deleted policy is let go once every target has had its turn, even if a problem keeps a ledger.

@@ -5,6 +5,7 @@ import { DAMAGED_LEDGER } from '../keys/plan-block.ts';
 import { KEY_CHANGES, type KeyChange, type SyncMetrics } from '../metrics.ts';
 import type { Spec } from '../policy.ts';
 import type { PolicyRecord } from '../record/policy-record.ts';
+import { isRemoval } from './dropped-removals.ts';
 import type { FailedWrites } from './failed-writes.ts';
 import {
   countsOf,
@@ -53,7 +54,7 @@ export function applyTarget(
       if (!state && (await sources.isAnyOutdated(due))) return { waitMs: WAIT_MS };
       if (due.length > 0) await record.saveOnce();
       // If admission drops a removal and keeps the ledger's part, the target must stay in view.
-      if (due.some(({ source }) => !source)) kind.watch.follow(keyOf(target));
+      if (due.some(({ edits }) => edits.some(isRemoval))) kind.watch.follow(keyOf(target));
       const write = new TargetWrite(context, failedWrites, kind.watch, target);
       await write.send(blocks);
       const changedAt = sources.takeChangeTime(key);

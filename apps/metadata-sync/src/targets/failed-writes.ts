@@ -38,6 +38,11 @@ export class FailedWrites {
     this.#clock = clock;
   }
 
+  /** If so, an object may have a key of the policy's that its ledger does not list. */
+  get hasRemovals(): boolean {
+    return this.#byTarget.values().some((all) => all.some(({ wanted }) => wanted === undefined));
+  }
+
   /** `decision.current` is the value that the key has after the write. */
   note(at: BlockRef, decision: Decision, obstacle: Obstacle | undefined): void {
     const { section, key, current, wanted, isOwned } = decision;

@@ -34,7 +34,7 @@ export class OwnerSelectors {
   /** The kinds that `rbac` grants for this policy. */
   readonly #granted: readonly KindRef[];
   readonly #watches = new Map<string, Watch<Controller>>();
-  /** OwnerSelectors that the server lacks. A UID never returns, so each is asked for once. */
+  /** Controllers that the server lacks. A UID never returns, so each is asked for once. */
   readonly #gone = new Set<string>();
 
   constructor(context: PolicyContext<Spec>) {
@@ -122,7 +122,7 @@ export class OwnerSelectors {
   #open({ apiVersion, kind }: KindRef, isGranted: boolean): Watch<Controller> {
     const view = { apiVersion, kind, derive: CLAIMS };
     if (isGranted) return this.#context.watch(view, 'optional');
-    const watch = this.#context.watchAside<Controller>(view);
+    const watch = this.#context.watchWithoutWaiting<Controller>(view);
     watch.onState(() => this.#context.enqueueAll());
     return watch;
   }

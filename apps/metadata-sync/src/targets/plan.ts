@@ -19,10 +19,10 @@ export const OTHER_POLICIES = 'policies';
 export const selectorsIn = (namespace: string): string => `selectors/${namespace}`;
 
 const IN_SYNC = { inSync: 1 };
-const OUT_OF_SYNC = { outOfSync: 1 };
+export const OUT_OF_SYNC = { outOfSync: 1 };
 const NO_TARGET = {};
 
-/** Kept for a target that this process has written. What it holds since is no other replica's work. */
+/** Kept once this process has written a target, since no other replica can have written it later. */
 export interface TargetState {
   /** A damaged ledger is replaced at once, so its problem is shown until the target changes again. */
   readonly repair?: { readonly problem: Problem; readonly version: string; readonly until: number };

@@ -93,7 +93,7 @@ export class Selectors {
 
   #start(): void {
     this.#kinds = SELECTING_KINDS.map((view) => {
-      const watch = this.#context.watchAside<Selecting>(view);
+      const watch = this.#context.watchWithoutWaiting<Selecting>(view);
       const byTerm = watch.index(termsOf);
       watch.onState(() => this.stateChanges.emit());
       watch.onTrusted(() => this.stateChanges.emit());

@@ -10,8 +10,8 @@ import { hasLostKey } from './view.ts';
 
 /**
  * When a policy's sources changed, and whether its cache of them may be behind. Another replica
- * may have written a target from a newer source. One live read of a source shows how new that can
- * have been, for good, since only the leader writes.
+ * may have written a target from a newer source. One live read of each source settles that, since
+ * no other replica writes while this one leads.
  */
 export class SourceChanges {
   readonly #client: Client;
@@ -33,7 +33,7 @@ export class SourceChanges {
     });
     for (const kind of kinds) {
       kind.watch.onChange((key, before, after) => {
-        if (!after) this.#changedAt.delete(kind.queueKey(key));
+        if (!after || !kind.watch.matches(after)) this.#changedAt.delete(kind.queueKey(key));
         else if (before && !context.isAtWork())
           this.#hasSeenRemoval ||= hasLostKey(context.policy.name, before, after);
       });

@@ -32,6 +32,8 @@ export interface TargetKindOptions {
   readonly sources: Selected<Source> | undefined;
   /** Paths that the policy has written and now only prunes. */
   readonly pendingPrunes: readonly WrittenPath[];
+  /** If not, an object may need work though it has neither a selected label nor a ledger. */
+  readonly areLedgersWhole: boolean;
 }
 
 /** All of a policy's targets of one kind. An object has one queue key, however many entries select it. */
@@ -78,10 +80,10 @@ export class TargetKind {
       ...(prune ? matchLedgers({ apiVersion, kind }, this.paths, name) : []),
     ];
     const fields = this.entries.flatMap(({ children }) => children.watch.fields);
-    const view = { apiVersion, kind, derive, fields, match };
+    const view = { apiVersion, kind, derive, fields, ...(options.areLedgersWhole && { match }) };
     // A kind that is only pruned may be gone, and its watch ends with the pruning.
     this.watch =
-      specs.length > 0 ? context.watch(view) : context.watchAside(view, this.#life.signal);
+      specs.length > 0 ? context.watch(view) : context.watchWithoutWaiting(view, this.#life.signal);
     if (specs.length === 0) this.watch.onState(() => context.enqueueAll());
   }
 

@@ -5,9 +5,8 @@ import { NOTHING_WANTED, KeyRules, type Source, type Wanted } from '../keys/rule
 import type { Key } from '../keys/section.ts';
 import { kindId } from '../keys/workloads.ts';
 import { OWN_METADATA, type Spec } from '../policy.ts';
-import type { WrittenPath } from '../record/format.ts';
 import { splitQueueKey, toQueueKey } from './queue-key.ts';
-import { TargetKind, type Link } from './target-kind.ts';
+import { TargetKind, type Link, type TargetKindOptions } from './target-kind.ts';
 import type { Target } from './view.ts';
 
 /** A target, and where it is filed. */
@@ -25,7 +24,7 @@ export class Targets {
   readonly #context: PolicyContext<Spec>;
   readonly #kinds = new Map<string, TargetKind>();
 
-  constructor(context: PolicyContext<Spec>, pendingPrunes: readonly WrittenPath[]) {
+  constructor(context: PolicyContext<Spec>, past: Omit<TargetKindOptions, 'rules' | 'sources'>) {
     const { spec, deleting } = context.policy;
     const rules = (this.rules = new KeyRules(spec));
     const options = { at: 'spec.source', derive: rules.sourceDerivation, skipUnselected: true };
@@ -33,12 +32,9 @@ export class Targets {
       ? undefined
       : context.select<Source>(spec.source, options));
     this.#context = context;
-    for (const kind of [...(sources ? spec.targets : []), ...pendingPrunes]) {
+    for (const kind of [...(sources ? spec.targets : []), ...past.pendingPrunes]) {
       if (!this.#kinds.has(kindId(kind)))
-        this.#kinds.set(
-          kindId(kind),
-          new TargetKind(context, kind, { rules, sources, pendingPrunes }),
-        );
+        this.#kinds.set(kindId(kind), new TargetKind(context, kind, { rules, sources, ...past }));
     }
   }
 

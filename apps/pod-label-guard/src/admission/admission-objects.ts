@@ -44,7 +44,7 @@ export class AdmissionObjects {
     this.#mechanisms = mechanisms;
     mechanisms.follow((kind, signal) => {
       const view = { ...ownAdmissionView(kind), match: undefined };
-      const watch = context.watchAside<AdmissionObject>(view, signal);
+      const watch = context.watchWithoutWaiting<AdmissionObject>(view, signal);
       this.#stores.set(kind.kind, new StateStore(context.client, watch));
       onAbort(signal, () => this.#stores.delete(kind.kind));
       watch.onChange((name, before, after) => {

@@ -54,7 +54,7 @@ export class AdmissionProbe {
   }
 
   /** A change to this pod got past admission, so the next run probes whatever is proven. */
-  doubt(key: string): void {
+  probeAgain(key: string): void {
     this.#isInDoubt = true;
     this.#suspect ??= key;
   }

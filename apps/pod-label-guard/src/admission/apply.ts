@@ -84,8 +84,8 @@ export function applyAdmission(
   return async (plan: AdmissionPlan, seen: ObservedAdmission, { log }: Run<SettledObjects>) => {
     try {
       const first = await installAndProbe(plan.install, seen, log);
-      const standIn = first.type === 'proven' ? undefined : plan.standIn;
-      const outcomes = standIn ? [first, await installAndProbe(standIn, seen, log)] : [first];
+      const fallback = first.type === 'proven' ? undefined : plan.fallback;
+      const outcomes = fallback ? [first, await installAndProbe(fallback, seen, log)] : [first];
       enforcement.needsPod = first.type === 'no pod';
       enforcement.failure = first.type === 'blocked' ? failureOf(first.problem) : undefined;
       const blocked = outcomes.filter((one) => one.type === 'blocked');
@@ -95,7 +95,7 @@ export function applyAdmission(
       if (blocked.length > 0) return { blocked, recheckAfterMs: waitMs };
       if (waitMs < Infinity) return { waitMs };
       return await removeOthers(
-        standIn ? [plan.install, standIn] : [plan.install],
+        fallback ? [plan.install, fallback] : [plan.install],
         plan.removals,
         log,
       );

@@ -58,8 +58,8 @@ export class Enforcement {
   }
 
   /** A change to this pod got past admission. */
-  doubt(key: string): void {
-    for (const probe of Object.values(this.probes)) probe.doubt(key);
+  probeAgain(key: string): void {
+    for (const probe of Object.values(this.probes)) probe.probeAgain(key);
     this.probeRequests.emit();
   }
 

@@ -48,7 +48,7 @@ export interface Install extends ProbeTarget {
 export interface AdmissionPlan extends Plan<SettledObjects> {
   readonly install: Install;
   /** A cluster can serve MutatingAdmissionPolicy and not act on it, so a webhook stays until the proof. */
-  readonly standIn: Install | undefined;
+  readonly fallback: Install | undefined;
   /** The objects of other mechanisms, which go once the wanted one works. */
   readonly removals: readonly AdmissionObject[];
 }
@@ -59,12 +59,12 @@ export function planAdmission(seen: ObservedAdmission): AdmissionPlan {
   const removals = live.filter(
     (one) => ownerOf(one) && !served[wanted].some(({ kind }) => kind === one.kind),
   );
-  const hasStandIn =
+  const hasFallback =
     wanted === 'MutatingAdmissionPolicy' && removals.some(({ webhooks }) => webhooks);
-  const standIn = hasStandIn ? planInstall(seen, 'Webhook') : undefined;
+  const fallback = hasFallback ? planInstall(seen, 'Webhook') : undefined;
   return {
     install,
-    standIn,
+    fallback,
     removals,
     state: settled,
     problems: install.problem && [install.problem],

@@ -1,9 +1,9 @@
-import type { Observer } from '@trueup/core/policy';
+import type { Check, Observer } from '@trueup/core/policy';
 import type { GuardedPods } from '../pods/guarded-pods.ts';
-import type { ObservedBaselines } from './plan.ts';
+import { problemsOf, type ObservedBaselines } from './plan.ts';
 import type { BaselineStore } from './store.ts';
 
-/** Batches are as far apart as leaves a baseline its time to be stored within 2 s. */
+/** A baseline is stored within 2 s: at most 1.7 s of waiting, and the rest for the write. */
 export const BASELINE_DEBOUNCE = { quietMs: 100, intervalMs: 1600 };
 
 export function observeBaselines(
@@ -21,13 +21,17 @@ export function observeBaselines(
       // The first batch covers every pod, so that `Ready` means that all baselines are stored.
       if (isFirstBatch) pods.pinAll();
       isFirstBatch = false;
-      const objects = [...store.shards.watch.values()];
-      return {
-        policy,
-        objects,
-        ...store.cache.contents(),
-        shardNamed: (name) => store.shard(name),
-      };
+      return { policy, ...store.cache.contents(), shardNamed: (name) => store.shard(name) };
     },
+  };
+}
+
+/** Apart from the writes, so that one that fails hides no damage. */
+export function checkShards({ shards: { watch } }: BaselineStore): Check {
+  return {
+    name: 'shards',
+    keys: () => watch.keys(),
+    subscribe: (queue) => watch.onChange((key) => queue.enqueue(key)),
+    problemsOf: (key) => problemsOf(watch.get(key)),
   };
 }

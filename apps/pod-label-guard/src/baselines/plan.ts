@@ -1,6 +1,6 @@
 // Pure: a policy's shards and what is unsaved -> the shards to write, and those that are damaged.
 import { refOf, type UidRef } from '@trueup/core';
-import type { Plan } from '@trueup/core/policy';
+import type { Plan, Problem } from '@trueup/core/policy';
 import { pack, type PackInput, type ShardWrite } from './pack.ts';
 import type { Shard } from './store.ts';
 
@@ -8,7 +8,6 @@ const UID_CHARACTERS_IN_A_NAME = 8;
 
 export interface ObservedBaselines extends PackInput {
   readonly policy: UidRef;
-  readonly objects: readonly Shard[];
   readonly shardNamed: (name: string) => Shard | undefined;
 }
 
@@ -27,12 +26,13 @@ export function planBaselines(seen: ObservedBaselines): BaselinesPlan {
     baselines,
     before: seen.shardNamed(name),
   }));
-  const problems = seen.objects.flatMap((shard) => {
-    if (shard.derived.type === 'valid') return [];
-    const message = `it ${shard.derived.cause}, so it is not used and its pods are pinned as they are now; check them, then delete it`;
-    return { object: refOf(shard), reason: 'BaselineDamaged', message };
-  });
-  return { writes, problems };
+  return { writes };
+}
+
+export function problemsOf(shard: Shard | undefined): Problem[] {
+  if (!shard || shard.derived.type === 'valid') return [];
+  const message = `it ${shard.derived.cause}, so it is not used and its pods are pinned as they are now; check them, then delete it`;
+  return [{ object: refOf(shard), reason: 'BaselineDamaged', message }];
 }
 
 /** The lowest first, so that a create whose reply was lost meets its own object. */

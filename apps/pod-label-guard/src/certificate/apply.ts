@@ -6,7 +6,7 @@ import { issueApart } from './issuer.ts';
 import type { CertificatePlan, ObservedCertificate } from './plan.ts';
 import type { CertificateSecret } from './secret.ts';
 
-/** Takes one step of a rotation. */
+/** Takes one step of a rotation. Registrations come after it, so that a refused one holds up no step. */
 export function applyCertificate(
   app: AppContext<Spec>,
   secret: CertificateSecret,
@@ -17,8 +17,10 @@ export function applyCertificate(
     seen: ObservedCertificate,
     { log }: Run,
   ) => {
-    for (const { next, live } of registrations) await webhooks.save(next, live);
-    if (step.type === 'wait') return;
+    if (step.type === 'wait') {
+      for (const { next, live } of registrations) await webhooks.save(next, live);
+      return;
+    }
     log.info({ step: step.type }, "changing the webhook's certificates");
     if (step.type === 'store') return secret.write(step.ring, seen.object);
     const { host, now, lifetimeMs } = seen;

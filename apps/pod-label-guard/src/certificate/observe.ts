@@ -48,8 +48,8 @@ export function observeCertificate(
         now: clock.date().getTime(),
         lifetimeMs: flags.webhookCertificateLifetime,
         trustedForMs: stored ? trustedForMs(caBundleOf(stored)) : 0,
-        unattended: [...webhooks.values()].filter(
-          (one) => policies.get(ownerOf(one)?.name ?? '')?.invalid,
+        ofInvalidPolicies: [...webhooks.values()].filter(
+          (one) => key !== ON_DEMAND && policies.get(ownerOf(one)?.name ?? '')?.invalid,
         ),
       };
     },

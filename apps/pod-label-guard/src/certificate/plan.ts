@@ -36,7 +36,7 @@ export interface ObservedCertificate extends Rotation {
   /** The Secret, whole. */
   readonly object: KubeObject | undefined;
   /** The registrations of policies with an invalid edit, which nothing else keeps up. */
-  readonly unattended: readonly AdmissionObject[];
+  readonly ofInvalidPolicies: readonly AdmissionObject[];
 }
 
 export interface CertificatePlan extends Plan {
@@ -47,7 +47,7 @@ export interface CertificatePlan extends Plan {
 export function planCertificate(seen: ObservedCertificate): CertificatePlan {
   const step = nextStep(seen);
   const caBundle = seen.held && caBundleOf(seen.held);
-  const registrations = seen.unattended
+  const registrations = seen.ofInvalidPolicies
     .filter((live) => caBundle && clientConfigOn(live)?.caBundle !== caBundle)
     .map((live) => {
       const webhooks = webhooksOn(live).map((one) =>

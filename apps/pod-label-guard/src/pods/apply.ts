@@ -65,7 +65,7 @@ export function applyPod(
       message: `${object}: put back ${changes}`,
     });
     repaired.inc({ policy: context.policy.name });
-    enforcement.doubt(keyOf(pod));
+    enforcement.probeAgain(keyOf(pod));
     return true;
   }
 

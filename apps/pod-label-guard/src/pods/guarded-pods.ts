@@ -31,11 +31,18 @@ export class GuardedPods {
     const options = { at: 'spec.pods', fields: this.pins.map(pathOf), match: [{ selector }] };
     this.scope = context.select({ ...POD, namespaceSelector }, options);
     this.watch = this.scope.watch;
-    this.watch.onChange((_key, before, after) => {
+    this.watch.onChange((key, before, after) => {
       if (before && !after) baselines.forget(before.metadata.uid);
+      this.follow(key);
       if (after && context.isSynced() && !(before && this.watch.matches(before)))
         this.#notice(after, !before);
     });
+  }
+
+  /** Keeps a pod in view whose labels have left the selector, since its baseline still guards it. */
+  follow(key: string): void {
+    const pod = this.watch.get(key);
+    if (pod && !this.watch.matches(pod)) this.watch.follow(key);
   }
 
   /** Whether admission takes the pod, as it is now, for a guarded one with a key to hold. */

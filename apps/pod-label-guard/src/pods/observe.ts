@@ -16,6 +16,7 @@ export function observePods(
   const strays = new KeyIndex();
   const keyFor = ({ pod, uid }: Baseline): string => {
     if (watch.get(pod)?.metadata.uid !== uid) strays.move(uid, [], [pod]);
+    pods.follow(pod);
     return pod;
   };
 
@@ -41,10 +42,9 @@ export function observePods(
     },
     async observe(key) {
       await forgetStrays(key);
+      pods.follow(key);
       const object = watch.get(key);
       const isLive = object && object.metadata.deletionTimestamp === undefined;
-      // A baseline keeps a pod guarded whose labels have left the selector.
-      if (object && !watch.matches(object)) watch.follow(key);
       if (isLive) return pods.inputFor(object);
       return void enforcement.unrepaired.delete(key);
     },

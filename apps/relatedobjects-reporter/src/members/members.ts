@@ -20,7 +20,7 @@ import { REPORT_KIND, type History } from '../reports/format.ts';
 import type { StoredReport } from '../reports/stored.ts';
 import { feedsBack } from './cycles.ts';
 import { basisOf, derivationFor, ignoredFieldsOf, type Marked } from './marks.ts';
-import { Source, type Asker } from './source.ts';
+import { Source, type ForParent } from './source.ts';
 
 /** The strongest claim first: one selection that takes an object in outweighs all that do not. */
 const PRECEDENCE: readonly Presence[] = ['member', 'unknown', 'unrelated', 'absent'];
@@ -58,8 +58,9 @@ export class Members {
       const children = context.selectChildren<Marked>(selection, parents, {
         at,
         derive: derivationFor(spec, selection, hasStatus),
-        // An audit must tell an object that is no member from one that has gone.
-        skipUnselected: spec.parentStatus?.mode !== 'Audit',
+        // An audit must tell an object that is no member from one that has gone, and `appliedBy`
+        // must know who wrote an object before it became a member.
+        skipUnselected: spec.parentStatus?.mode !== 'Audit' && !spec.appliedBy,
         need: selection.optional ? 'optional' : 'wanted',
       });
       const followsHistory = (): boolean => spec.track === 'Applied' || isInCycle(selection);
@@ -82,10 +83,10 @@ export class Members {
   }
 
   /** Those that the caches show, and those of the stored report that are not known to have left. */
-  gather(asker: Asker, stored: StoredReport | undefined) {
+  gather(forParent: ForParent, stored: StoredReport | undefined) {
     const records = stored?.tracking.basis === this.#basis ? stored.tracking.members : [];
     const histories = new Map(records.map((history) => [history.uid, history]));
-    const { members, problems } = this.#present(asker, histories);
+    const { members, problems } = this.#present(forParent, histories);
     let isLagging = false;
     for (const entry of stored?.relatedObjects ?? []) {
       const id = identityOf(entry);
@@ -93,28 +94,29 @@ export class Members {
       isLagging ||= behind?.isLive === true;
       const isKept =
         behind ??
-        (!members.has(id) && this.presenceOf(entry, asker, entry.resourceVersion) === 'unknown');
+        (!members.has(id) &&
+          this.presenceOf(entry, forParent, entry.resourceVersion) === 'unknown');
       if (isKept) members.set(id, remembered(entry, histories.get(entry.uid)));
     }
     const sorted = new Map([...members].toSorted(([a], [b]) => compareText(a, b)));
     return { members: sorted, problems, isLagging };
   }
 
-  presenceOf(ref: ObjectRef, asker: Asker, version?: string): Presence {
+  presenceOf(ref: ObjectRef, forParent: ForParent, version?: string): Presence {
     const claims = this.#sourcesOf(ref).map(
       (source) =>
-        source.membership(source.watch.keyFor(ref.namespace, ref.name), asker, version).type,
+        source.membership(source.watch.keyFor(ref.namespace, ref.name), forParent, version).type,
     );
     return PRECEDENCE.find((presence) => claims.includes(presence)) ?? 'unrelated';
   }
 
-  #present(asker: Asker, histories: ReadonlyMap<string, History>) {
+  #present(forParent: ForParent, histories: ReadonlyMap<string, History>) {
     const members = new Map<string, Member>();
     const problems: Problem[] = [];
     for (const source of this.sources) {
       const describe = source.describer(histories);
-      for (const key of source.children.candidatesOf(keyOf(asker.parent))) {
-        const membership = source.membership(key, asker);
+      for (const key of source.children.candidatesOf(keyOf(forParent.parent))) {
+        const membership = source.membership(key, forParent);
         if (membership.type === 'member') {
           const member = describe(membership.object);
           const id = identityOf(member.reference);

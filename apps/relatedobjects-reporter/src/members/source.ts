@@ -19,7 +19,7 @@ export type Membership =
   | { readonly type: Exclude<Presence, 'member'>; readonly problem?: Problem };
 
 /** A parent, and the keys of the objects on whose links its plan depends. */
-export type Asker = Pick<ObservedParent, 'parent' | 'dependsOn'>;
+export type ForParent = Pick<ObservedParent, 'parent' | 'dependsOn'>;
 
 export interface SourceOptions {
   /** Such as `spec.members[0]`. */
@@ -51,7 +51,7 @@ export class Source {
   }
 
   /** How an object stands to a parent. Its listed `version` can prove it gone while the watch fails. */
-  membership(key: string, { parent, dependsOn }: Asker, version?: string): Membership {
+  membership(key: string, { parent, dependsOn }: ForParent, version?: string): Membership {
     const seen = this.children.selected.lookup(key);
     if (seen.type === 'absent') return seen;
     const { object } = seen;

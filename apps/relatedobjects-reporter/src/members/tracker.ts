@@ -47,7 +47,9 @@ export class Tracker {
   }
 
   #follow(key: string, before: Marked | undefined, after: Marked | undefined): void {
-    const [was, is] = [before && this.versionOf(before), after && this.versionOf(after)];
+    const [was, is] = [before, after].map((one) =>
+      one && this.#watch.matches(one) ? this.versionOf(one) : undefined,
+    );
     // What a list tells may have skipped versions.
     const isNextVersion = this.#watch.state.type === 'synced';
     const appliers = this.#appliers;

@@ -12,7 +12,7 @@ import type { DueTimes } from './grace.ts';
 import type { Observed } from './observed.ts';
 import { statusSubresourceProbe } from './subresource-probe.ts';
 
-/** No change waits longer than leaves half a second of the promised two for the write. */
+/** A change is written within 2 s: at most 1.5 s of waiting, and the rest for the write. */
 export const DEBOUNCE = { quietMs: 500, longestMs: 1500 };
 
 export function observeParents(
@@ -77,10 +77,10 @@ export function observeParents(
       const place = reportRef(policy.name, refOf(parent), flags.systemNamespace);
       const report = reports.get(toKey(place.namespace, place.name));
       const stored = readStored(report, parent);
-      const asker = { parent, dependsOn: [] };
+      const forParent = { parent, dependsOn: [] };
       return {
-        ...asker,
-        ...members.gather(asker, stored),
+        ...forParent,
+        ...members.gather(forParent, stored),
         policy: policy.name,
         spec,
         isParentLive: parents.watch.state.type === 'synced',
@@ -89,7 +89,7 @@ export function observeParents(
         report,
         stored,
         kinds: members.kinds(),
-        presenceOf: (ref, version) => members.presenceOf(ref, asker, version),
+        presenceOf: (ref, version) => members.presenceOf(ref, forParent, version),
         memberChanges: changes,
         now: clock.now(),
         due: state,

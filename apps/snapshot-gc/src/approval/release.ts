@@ -71,7 +71,7 @@ async function splitPolicyHold(
   { clock, policy }: PolicyContext<Spec>,
   brakes: Brakes,
 ): Promise<void> {
-  const [decision, date] = [brakes.decideWhole(), clock.date().getTime()];
+  const [decision, date] = [brakes.decidePolicyWide(), clock.date().getTime()];
   if (!decision) return;
   const hold = holdAfter(decision, () => false, { since: date, brake: policy.spec.brake });
   await brakes.whole.save({ ...BLANK, count: decision.next?.count ?? 0, hold }, date);

@@ -1,7 +1,7 @@
 import { messageOf, type Counter } from '@trueup/core';
 import { missingRight } from '@trueup/core/client';
 import type { PolicyContext, Run } from '@trueup/core/policy';
-import { backoffMs, type BackoffPolicy } from '@trueup/core/queue';
+import { backoffMs, limitTo, type BackoffPolicy } from '@trueup/core/queue';
 import { canProve } from '../backing/source.ts';
 import type { Brakes } from '../holds/brakes.ts';
 import type { Spec } from '../policy.ts';
@@ -9,7 +9,7 @@ import type { ReceiptWriter } from '../receipts/writer.ts';
 import type { RecordIndex } from '../records/record-index.ts';
 import type { Scope } from '../records/scope.ts';
 import { DeletionBatch } from './batch.ts';
-import { CATCH_UP_MS, checkLive, stillHolds } from './live-check.ts';
+import { CATCH_UP_MS, checkLive, stillHolds, type Proof } from './live-check.ts';
 import type { DeletionsPlan, Failures, ObservedDeletions } from './plan.ts';
 
 const CHECK_BACKOFF = { firstMs: 1000, longestMs: 10_000 };
@@ -24,6 +24,8 @@ export function applyDeletions(
   deleted: Counter<'policy'>,
 ) {
   const { clock, signal } = context;
+  // Any number of clusters may be read at once, but `--concurrency` bounds the work on this one.
+  const inTurn = limitTo(context.flags.concurrency);
   const after = (count: number, backoff: BackoffPolicy) => ({
     count,
     at: clock.now() + backoffMs(backoff, count),
@@ -49,17 +51,23 @@ export function applyDeletions(
       record.since = clock.now();
       record.notBefore = record.since + CATCH_UP_MS;
     }
-    const proofs = check.proofs.filter((proof) => stillHolds(proof, clock.now()));
+    return inTurn(() => deleteProven(check.proofs, state, scope, run));
+  }
+
+  async function deleteProven(
+    all: readonly Proof[],
+    state: Failures,
+    scope: Scope,
+    run: Run<Failures>,
+  ): Promise<Failures> {
+    const proofs = all.filter((proof) => stillHolds(proof, clock.now()));
     if (proofs.length === 0) return state;
     try {
       const isFresh =
         index.selected.watch.state.type === 'synced' && (await brakes.areCurrent(scope));
       if (!isFresh) return { batch: { count: 0, at: clock.now() + CATCH_UP_MS } };
-      await new DeletionBatch(context, index, brakes, scope).run(proofs, {
-        receipts,
-        deleted,
-        run,
-      });
+      const outputs = { receipts, deleted, run };
+      await new DeletionBatch(context, index, brakes, scope).run(proofs, outputs);
       return {};
     } catch (error) {
       if (!signal.aborted) run.log.warn({ cause: messageOf(error) }, 'cannot delete');
@@ -70,7 +78,11 @@ export function applyDeletions(
   return async (plan: DeletionsPlan, { scope }: ObservedDeletions, run: Run<Failures>) => {
     const { check, batch } = plan.state;
     if (!check) scope.doubt(undefined);
-    if (plan.due.length > 0) return { state: await checkAndDelete(plan, scope, run), waitMs: 0 };
+    if (plan.due.length > 0) {
+      const state = await checkAndDelete(plan, scope, run);
+      // The next run says what a failure means for status.
+      return state.batch?.error ? { state, waitMs: 0 } : { state, recheckAfterMs: 0 };
+    }
     if (missingRight(batch?.error) !== undefined) throw batch?.error;
     return {};
   };

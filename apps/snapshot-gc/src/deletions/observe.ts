@@ -20,7 +20,7 @@ export function observeDeletions(
     observe(key, { state: failures = {} }) {
       const scope = scopes.get(key);
       if (!scope) return undefined;
-      const decision = scope.free.length > 0 ? brakes.decide(scope) : undefined;
+      const decision = scope.deletable.length > 0 ? brakes.decide(scope) : undefined;
       return { policy, scope, decision, graceMs, failures, now: clock.now() };
     },
   };

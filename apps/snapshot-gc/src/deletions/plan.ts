@@ -39,7 +39,7 @@ export interface DeletionsPlan extends Plan<Failures> {
 
 export function planDeletions(seen: ObservedDeletions): DeletionsPlan {
   const { policy, scope, decision, graceMs, failures, now } = seen;
-  const stored = new Set(scope.free);
+  const stored = new Set(scope.deletable);
   const free = decision?.free.filter((record) => stored.has(record)) ?? [];
   const batch = free.length > 0 ? failures.batch : undefined;
   // A failed check says nothing more once its records have gone, or are safe from deletion anyway.

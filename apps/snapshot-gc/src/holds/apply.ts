@@ -14,7 +14,7 @@ export function applyHolds(
   function publish({ decision, waitMs, isFinished }: HoldsPlan, scope: Scope): void {
     if (scope.records.size === 0) history.hide(scope);
     else if (waitMs === undefined) history.show(scope, decision);
-    scope.free = decision.free;
+    scope.deletable = decision.free;
     if (isFinished) index.remove(scope);
     deletions.enqueue(scope.key);
   }
@@ -22,8 +22,16 @@ export function applyHolds(
   return {
     async apply(plan, { scope, store, time }) {
       if (plan.decision.restartsGrace) scope.restartGrace(time.now);
-      if (plan.save) await store.save(plan.save, time.date);
-      if (plan.decision.isUnderPolicyBrake) await policyBrake.runNow();
+      try {
+        // Both start at once, so that both store the decision that was planned on.
+        await Promise.all([
+          plan.save && store.save(plan.save, time.date),
+          plan.decision.isUnderPolicyBrake && policyBrake.runNow(),
+        ]);
+      } catch (error) {
+        scope.deletable = [];
+        throw error;
+      }
       if (plan.isFinished && scope.records.size === 0) await store.remove();
       publish(plan, scope);
     },

@@ -1,5 +1,3 @@
-import { shareOf } from '../policy-brake/plan.ts';
-import { decide } from './decide.ts';
 import { Listeners, type KubeObject } from '@trueup/core';
 import type { PolicyContext } from '@trueup/core/policy';
 import { extendBurst, NO_BURST } from '@trueup/core/queue';
@@ -7,7 +5,8 @@ import type { StateStore } from '@trueup/core/state';
 import {
   decidePolicy,
   decideUnderBoth,
-  isHeldWhole,
+  holdsEveryOrphan,
+  shareOf,
   type BrakeInput,
   type PolicyDecision,
   type Share,
@@ -16,7 +15,7 @@ import type { Spec } from '../policy.ts';
 import type { RecordIndex } from '../records/record-index.ts';
 import { fateOf, type Scope, type TrackedRecord } from '../records/scope.ts';
 import type { CountedPeriod, Fate } from './brake.ts';
-import { LOSS_BURST, type Decision } from './decide.ts';
+import { decide, LOSS_BURST, type Decision } from './decide.ts';
 import { BLANK, placeOf, stateName, stateView, WHOLE_POLICY } from './format.ts';
 import { BrakeStore, type Version } from './store.ts';
 
@@ -53,7 +52,7 @@ export class Brakes {
     index.foreignDeletions.listeners.add((scope, period) => {
       const own = this.storeOf(scope);
       own.discount(1, period);
-      if (!isHeldWhole(own.read().stored)) this.whole.discount(1, period);
+      if (!holdsEveryOrphan(own.read().stored)) this.whole.discount(1, period);
       index.changes.emit(scope);
     });
     this.states.watch.onChange((_key, before, after) => this.#notice(after ?? before));
@@ -75,8 +74,8 @@ export class Brakes {
       stored: this.storeOf(scope).recall(),
       brake: policy.spec.brake,
       time: { now: clock.now(), date: clock.date().getTime() },
-      isWholeDamaged: this.whole.read().stored.type === 'damaged',
-      decideWhole: () => this.decideWhole(),
+      isPolicyStateDamaged: this.whole.read().stored.type === 'damaged',
+      decidePolicyWide: () => this.decidePolicyWide(),
     };
   }
 
@@ -86,7 +85,7 @@ export class Brakes {
   }
 
   /** Undefined for a policy that has only ever had one scope, and so needs no such brake. */
-  decideWhole(): PolicyDecision<TrackedRecord> | undefined {
+  decidePolicyWide(): PolicyDecision<TrackedRecord> | undefined {
     const { clock, policy } = this.#context;
     const [now, version] = [clock.now(), this.whole.read()];
     if (this.#latest?.version === version && now < this.#latest.expiresAt)
@@ -136,7 +135,7 @@ export class Brakes {
 
   /** Whether the server holds the state that a scope's decision was made on. A lagging cache could hide a hold. */
   async areCurrent(scope: Scope): Promise<boolean> {
-    const stores = [this.storeOf(scope), ...(this.decideWhole() ? [this.whole] : [])];
+    const stores = [this.storeOf(scope), ...(this.decidePolicyWide() ? [this.whole] : [])];
     return (await Promise.all(stores.map((store) => store.isCurrent()))).every(Boolean);
   }
 

@@ -104,9 +104,9 @@ export function report(
 
 /** It ignores the grace period, so that a restart changes nothing in it. */
 function wouldDelete(scopes: readonly Scope[]): string {
-  const count = scopes.reduce((sum, { free }) => sum + free.length, 0);
+  const count = scopes.reduce((sum, { deletable }) => sum + deletable.length, 0);
   if (count === 0) return 'would delete nothing';
-  const keys = scopes.flatMap(({ free }) => free.map(({ key }) => key)).toSorted();
+  const keys = scopes.flatMap(({ deletable }) => deletable.map(({ key }) => key)).toSorted();
   const more = count > MOST_DRY_RUN_NAMES ? ', ...' : '';
   return `would delete ${count}: ${keys.slice(0, MOST_DRY_RUN_NAMES).join(', ')}${more}`;
 }

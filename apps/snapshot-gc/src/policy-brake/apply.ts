@@ -12,12 +12,12 @@ export function applyPolicyBrake(
   const { clock } = context;
   /** The decision that was stored last, and what the scopes were last queued for. */
   let stored: PolicyBrakePlan['decision'];
-  let announced: string | undefined;
+  let queuedFor: string | undefined;
 
-  function announce({ decision, news }: PolicyBrakePlan): void {
+  function queueScopes({ decision, fingerprint }: PolicyBrakePlan): void {
     stored = decision;
-    if (news !== announced) context.enqueueAll();
-    announced = news;
+    if (fingerprint !== queuedFor) context.enqueueAll();
+    queuedFor = fingerprint;
   }
 
   return {
@@ -28,11 +28,11 @@ export function applyPolicyBrake(
       if (decision.restartsGrace)
         for (const scope of scopes.values()) scope.restartGrace(clock.now());
       if (decision.next) await store.save(decision.next, clock.date().getTime());
-      announce(plan);
+      queueScopes(plan);
     },
     simulate(plan) {
       if (plan.decision?.next) store.assume(plan.decision.next, clock.date().getTime());
-      announce(plan);
+      queueScopes(plan);
     },
   };
 }

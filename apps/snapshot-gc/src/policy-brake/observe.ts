@@ -1,3 +1,4 @@
+import type { Clock } from '@trueup/core';
 import type { Observer } from '@trueup/core/policy';
 import type { Brakes } from '../holds/brakes.ts';
 import type { RecordIndex } from '../records/record-index.ts';
@@ -7,13 +8,15 @@ import type { ObservedPolicy } from './plan.ts';
 export const POLICY_BRAKE_DEBOUNCE = { quietMs: 250 };
 
 export function observePolicyBrake(
+  clock: Clock,
   { scopes }: RecordIndex,
   brakes: Brakes,
 ): Observer<ObservedPolicy> {
   return {
     subscribe: (queue) => brakes.changes.add(() => queue.enqueue()),
     observe: () => ({
-      decision: scopes.size > 0 ? brakes.decideWhole() : undefined,
+      decision: scopes.size > 0 ? brakes.decidePolicyWide() : undefined,
+      now: clock.now(),
       hasScopes: scopes.size > 0 || brakes.hasUnwatched,
     }),
   };

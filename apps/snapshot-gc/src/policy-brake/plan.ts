@@ -52,7 +52,7 @@ export interface PolicyDecision<O> extends Omit<Decision<O>, 'free'> {
 }
 
 /** Whether a scope's stored state holds every orphan in it. */
-export function isHeldWhole(stored: StoredState): boolean {
+export function holdsEveryOrphan(stored: StoredState): boolean {
   if (stored.type === 'damaged') return true;
   const { hold } = stored.state;
   return hold !== undefined && !isRemainder(hold);
@@ -77,7 +77,7 @@ export function shareOf<O extends Orphan>(
   // A cluster that has yet to answer may prove to be another, whose records change nothing.
   const known = stored.type === 'sound' ? weightOf(stored.state) : 0;
   const weight = next && startsBy === undefined ? weightOf(next) : known;
-  if (!next || isHeldWhole({ type: 'sound', state: next })) {
+  if (!next || holdsEveryOrphan({ type: 'sound', state: next })) {
     // A stop that is not stored, such as another cluster's, can end with no approval and no return.
     const covers = (): boolean => next !== undefined;
     return { weight, count: 0, orphans: [], drained: 0, covers, startsBy: undefined };
@@ -141,15 +141,15 @@ export interface BrakeInput<O extends Orphan> {
   readonly stored: StoredState;
   readonly brake: Brake;
   readonly time: Time;
-  readonly isWholeDamaged: boolean;
-  readonly decideWhole: () => PolicyDecision<O> | undefined;
+  readonly isPolicyStateDamaged: boolean;
+  readonly decidePolicyWide: () => PolicyDecision<O> | undefined;
 }
 
 /** Damaged state shows as a hold even with no orphan, so that there is something to approve. */
 export function decideUnderBoth<O extends Orphan>(input: BrakeInput<O>): Decision<O> {
   const own = decide(input.evidence, input.stored, input.brake, input.time);
-  const needsWhole = unapproved(own).length > 0 || input.isWholeDamaged;
-  return underPolicyBrake(own, needsWhole ? input.decideWhole() : undefined);
+  const needsWhole = unapproved(own).length > 0 || input.isPolicyStateDamaged;
+  return underPolicyBrake(own, needsWhole ? input.decidePolicyWide() : undefined);
 }
 
 /** A scope's own decision, less what the policy as a whole holds. */
@@ -175,21 +175,23 @@ export function underPolicyBrake<O>(
 export interface ObservedPolicy {
   readonly decision: PolicyDecision<Orphan> | undefined;
   readonly hasScopes: boolean;
+  readonly now: number;
 }
 
 export interface PolicyBrakePlan extends Plan, Pick<ObservedPolicy, 'decision'> {
   /** The state goes with that of the last scope. */
   readonly isFinished: boolean;
   /** It changes whenever the scopes have to decide again. */
-  readonly news: string | undefined;
+  readonly fingerprint: string | undefined;
 }
 
-export function planPolicyBrake({ decision, hasScopes }: ObservedPolicy): PolicyBrakePlan {
-  const { next, stop, isWaiting } = decision ?? {};
+export function planPolicyBrake({ decision, hasScopes, now }: ObservedPolicy): PolicyBrakePlan {
+  const { next, stop, isWaiting, settlesAt = now } = decision ?? {};
   const hold = next?.hold;
-  const isNews = hold !== undefined || stop?.type === 'damaged' || isWaiting;
-  const news = isNews
+  const concernsScopes = hold !== undefined || stop?.type === 'damaged' || isWaiting;
+  const fingerprint = concernsScopes
     ? JSON.stringify([isWaiting, hold?.since, hold?.peak, hold?.marks.length])
     : undefined;
-  return { decision, isFinished: !hasScopes, news };
+  const recheckAfterMs = stop && now < settlesAt ? settlesAt - now : undefined;
+  return { decision, isFinished: !hasScopes, fingerprint, recheckAfterMs };
 }

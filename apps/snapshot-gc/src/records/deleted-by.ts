@@ -54,7 +54,7 @@ export class ForeignDeletions {
     queueMicrotask(() => (this.#isOpen = true));
   }
 
-  /** Call it whenever an entry has been given a assessment, or dropped. */
+  /** Call it whenever an entry has been given an assessment, or dropped. */
   follow(entry: TrackedRecord): void {
     const { scope, countedSince: since } = entry;
     const counts = entry.assessment !== undefined && fateOf(entry) !== 'gone';

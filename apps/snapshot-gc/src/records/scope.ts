@@ -84,7 +84,7 @@ export class Scope {
   feed: Feed | undefined;
   burst = NO_BURST;
   /** The orphans that nothing held when the brake's state was last stored. */
-  free: readonly TrackedRecord[] = [];
+  deletable: readonly TrackedRecord[] = [];
   /** When a record last left, or the scope was made. */
   emptySince: number;
   #doubt: BackingView | undefined;

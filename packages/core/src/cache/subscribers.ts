@@ -80,6 +80,10 @@ export class Subscribers implements Pick<Projection, 'apply' | 'metadataOnly'> {
     }
   }
 
+  *followedBy(subscriber: Subscriber): Generator<string> {
+    for (const [key, followers] of this.#followers) if (followers.has(subscriber)) yield key;
+  }
+
   follow(key: string, subscriber: Subscriber): void {
     this.#followers.set(key, (this.#followers.get(key) ?? new Set<Subscriber>()).add(subscriber));
   }

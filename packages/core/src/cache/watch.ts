@@ -164,6 +164,10 @@ export class Watch<T extends KubeObject = KubeObject> {
       this.#informer.subscribers.follow(key, this.#subscriber);
   }
 
+  followed(): IteratorObject<string> {
+    return this.#informer.subscribers.followedBy(this.#subscriber);
+  }
+
   onState(listener: () => void): void {
     this.#stateChanges.add(this.#informer.isolate(listener), this.#signal);
   }

@@ -124,6 +124,7 @@ export class Reader {
         limit = smallerLimit(limit);
         continue;
       }
+      if (accept) for (const item of page.items) metadataOnlyReplies.add(item);
       yield page;
       if (!page.token) return;
       token = page.token;

@@ -87,7 +87,7 @@ export interface PolicyContext<Spec> {
   /** A watch that the policy's readiness depends on. Default need: `required`. */
   watch<T extends KubeObject = KubeObject>(view: View, need?: Need): Watch<T>;
   /** A watch that neither readiness nor writes wait for, so look at its state. It may end early, with `until`. */
-  watchAside<T extends KubeObject = KubeObject>(view: View, until?: AbortSignal): Watch<T>;
+  watchWithoutWaiting<T extends KubeObject = KubeObject>(view: View, until?: AbortSignal): Watch<T>;
   /** Another cluster, read-only, by the kubeconfig in a Secret. It is open until `until` aborts. */
   remoteCluster(secret: SecretKey, until: AbortSignal): RemoteCluster;
   /** Watches and writes a kind in which the app stores state. */

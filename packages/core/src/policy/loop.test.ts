@@ -102,7 +102,7 @@ test('policies take turns on an object, and one that waits takes no worker', asy
   const policy = (name) =>
     setUp(
       {
-        takesTurns: true,
+        locksObject: true,
         objectOf: () => object,
         observe: () => (steps.push(name), {}),
         apply: () => write.promise,
@@ -133,4 +133,20 @@ test('a shutdown waits for work that a run has left under way', async () => {
   work.resolve();
   await settle();
   expect(drained).toHaveBeenCalled();
+});
+
+test('a key whose look fails counts as its reconciler says, unless the failure is an outdated write', async () => {
+  const script = [undefined, new ApiError(409, 'no'), new ApiError(500, 'no')];
+  function observe() {
+    const error = script.shift();
+    if (error) throw error;
+    return { counts: { right: 1 } };
+  }
+  const { run, sums } = setUp({ observe, countsOnError: { wrong: 1 } });
+  const seen = [];
+  while (script.length > 0) {
+    await run().catch(() => {});
+    seen.push([sums.get('right'), sums.get('wrong')].join());
+  }
+  expect(seen).toEqual(['1,0', '1,0', '0,1']);
 });

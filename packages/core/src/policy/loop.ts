@@ -106,6 +106,9 @@ export class Loop<Observed, P extends Plan<State>, State>
     if (object && !release) return LOCKED;
     try {
       return await this.#run(this.#runOf(key, attempt));
+    } catch (error) {
+      if (!isStale(error)) this.#count(key, this.#reconciler.countsOnError);
+      throw error;
     } finally {
       release?.();
     }
@@ -166,7 +169,7 @@ export class Loop<Observed, P extends Plan<State>, State>
   }
 
   #lockedBy(key: string): ObjectRef | undefined {
-    return this.#reconciler.takesTurns && !this.#options.dryRun ? this.objectOf(key) : undefined;
+    return this.#reconciler.locksObject && !this.#options.dryRun ? this.objectOf(key) : undefined;
   }
 
   #runOf(key: string, attempt: Attempt): Run<State> {

@@ -18,7 +18,7 @@ export interface Conclusion<State = never> {
   /** Runs the key again within this time. Default, and if infinite: only when it is queued. */
   readonly recheckAfterMs?: number | undefined;
   /**
-   * Set if this is not the last word. The key keeps its problems and counts, does not end the first
+   * Set if the result is provisional. The key keeps its problems and counts, does not end the first
    * pass, and runs again within this time. The `plan` command waits, so the wait must be bounded.
    */
   readonly waitMs?: number | undefined;
@@ -106,8 +106,10 @@ export interface Reconciler<Observed, P extends Plan<State>, State = never> exte
   readonly debounce?: DebounceOptions;
   /** How many keys run at once. Default: `--concurrency`. */
   readonly concurrency?: number | undefined;
-  /** Whether the app's policies take turns on `objectOf(key)`, as they must to write it. Default false. */
-  readonly takesTurns?: boolean;
+  /** Whether a run locks `objectOf(key)` against the app's other policies, as a write needs. Default false. */
+  readonly locksObject?: boolean;
+  /** What a key counts as when its run throws. Default: as its last plan said. */
+  readonly countsOnError?: Counted;
   /** Pure. It is called alike for a run, a dry run and the `plan` command. */
   plan(observed: Observed): P;
   /** The only step that writes. It follows every plan of a run, also one with nothing to do. */
@@ -120,11 +122,11 @@ export interface Reconciler<Observed, P extends Plan<State>, State = never> exte
 
 /** A reconciler that the core runs. */
 export interface RunningReconciler<P, State = never> extends Queue<State> {
-  /** For a command: observes and plans a key until that is the last word. It applies nothing. */
+  /** For a command: observes and plans a key until its plan is not provisional. It applies nothing. */
   planFor(key: string): Promise<P | undefined>;
   /**
    * Runs a key at once, for a caller that needs its write done, and throws what the run throws. With
-   * `takesTurns`, it never overlaps another run of that key.
+   * `locksObject`, it never overlaps another run of that key.
    */
   runNow(key?: string): Promise<void>;
 }

@@ -5,7 +5,13 @@ import type { Lookup, Watch } from '../cache/watch.ts';
 import { compileExpression, type ExpectedType, type Expression } from '../cel/expression.ts';
 import { InvalidSpecError } from '../errors.ts';
 import type { FieldPath } from '../objects/fields.ts';
-import { isSameKind, type KindRef, type KubeObject, type Projected } from '../objects/object.ts';
+import {
+  isSameKind,
+  splitKey,
+  type KindRef,
+  type KubeObject,
+  type Projected,
+} from '../objects/object.ts';
 import type { Selection } from '../schema/selection.ts';
 import {
   matchesSelector,
@@ -159,7 +165,8 @@ export class Selected<T extends KubeObject = KubeObject> {
     );
     namespaces.onChange((name, before, after) => {
       if (namespaces.isSame(before, after)) return;
-      for (const key of byNamespace.get(name))
+      const followed = this.watch.followed().filter((key) => splitKey(key).namespace === name);
+      for (const key of new Set([...byNamespace.get(name), ...followed]))
         this.#changes.emit(key, this.watch.get(key), this.watch.get(key));
     });
   }

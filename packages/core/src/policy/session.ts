@@ -93,7 +93,7 @@ export async function openSession<Spec extends CommonSpec, C extends OpenPolicy>
     reconciler,
     check: (check) => void reconciler(asReconciler(check)),
     watch: makeWatch,
-    watchAside: (view, until = signal) => informers.watch(view, until),
+    watchWithoutWaiting: (view, until = signal) => informers.watch(view, until),
     remoteCluster: (secret, until) =>
       shared.remotes.use({ client: finishingClient, clock, log, mode }, secret, until),
     // `plan` works before the CRDs are installed.

@@ -104,3 +104,15 @@ test('a key that waits between its failures is still reported', async () => {
   }
   expect([await live(0), work.isSettled]).toEqual([['Failing'], false]);
 });
+
+test('a key that waits keeps the work unsettled, also after the first pass', async () => {
+  const { work, script, live } = setUp({ type: 'done' });
+  await live(10);
+  script.outcome = { type: 'waiting', afterMs: 5000 };
+  work.enqueue('bad');
+  await live(10);
+  expect([work.isFirstPassDone, work.isSettled]).toEqual([true, false]);
+  script.outcome = { type: 'done' };
+  await live(5000);
+  expect(work.isSettled).toBe(true);
+});

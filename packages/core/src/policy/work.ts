@@ -34,6 +34,7 @@ export class Work implements Workers {
   readonly queue: Controller;
   readonly #options: WorkOptions;
   readonly #firstPass: Set<string>;
+  readonly #waiting = new Set<string>();
   readonly #failures: LastingFailures;
   #hasFailed = false;
 
@@ -68,7 +69,8 @@ export class Work implements Workers {
 
   /** Whether nothing is left that another try could change. */
   get isSettled(): boolean {
-    return this.isFirstPassDone && this.queue.isSettled && this.forbiddenKeys.first === undefined;
+    const isPending = this.#waiting.size > 0 || this.forbiddenKeys.first !== undefined;
+    return this.isFirstPassDone && this.queue.isSettled && !isPending;
   }
 
   enqueue(key: string): void {
@@ -95,9 +97,13 @@ export class Work implements Workers {
     const { clock, controller, onChange } = this.#options;
     const startedAt = clock.now();
     this.#failures.started(key);
+    this.#waiting.delete(key);
     try {
       const outcome = await controller.reconcile(key, attempt);
-      if (outcome.type === 'waiting') return outcome;
+      if (outcome.type === 'waiting') {
+        this.#waiting.add(key);
+        return outcome;
+      }
       this.#failures.forget(key);
       this.#settle(key, outcome.problems ?? []);
       return outcome;

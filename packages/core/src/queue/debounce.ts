@@ -51,8 +51,14 @@ export class Debounce {
     const waitMs = this.#waitMs(key);
     if (waitMs > 0) return waitMs;
     const { intervalMs } = this.#options;
-    if (this.#bursts.delete(key) && intervalMs)
-      this.#notBefore.set(key, this.#clock.now() + intervalMs);
+    if (!this.#bursts.delete(key) || !intervalMs) return 0;
+    const now = this.#clock.now();
+    // They are in order of time, so those that are over come first.
+    for (const [other, time] of this.#notBefore) {
+      if (time > now) break;
+      this.#notBefore.delete(other);
+    }
+    this.#notBefore.set(key, now + intervalMs);
     return 0;
   }
 

@@ -7,6 +7,11 @@ export function createMutex(): Mutex {
   return pLimit(1);
 }
 
+/** As a mutex, but for `width` pieces at a time. */
+export function limitTo(width: number): Mutex {
+  return pLimit(width);
+}
+
 /** Works on at most `width` items at once. After a failure it starts no more, and throws once all have ended. */
 export async function inParallel<T>(
   items: Iterable<T>,

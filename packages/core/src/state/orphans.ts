@@ -43,7 +43,7 @@ export function collectOrphans<Spec extends CommonSpec, T extends KubeObject>(
   }
 
   /** Specs are compared too, since after a restore of etcd one generation may stand for two. */
-  async function isCachedRight(name: string): Promise<boolean> {
+  async function isCacheCurrent(name: string): Promise<boolean> {
     const cached = policies.get(name);
     const live = await client.find({
       apiVersion: policyKind.apiVersion,
@@ -69,7 +69,7 @@ export function collectOrphans<Spec extends CommonSpec, T extends KubeObject>(
       if (!orphan) return undefined;
       const since = state ?? clock.now();
       const leftMs = since + keptForMs - clock.now();
-      if (leftMs <= 0 && !(await isCachedRight(orphan.policy))) return new NotYet(RECHECK_MS);
+      if (leftMs <= 0 && !(await isCacheCurrent(orphan.policy))) return new NotYet(RECHECK_MS);
       return { ...orphan, since, leftMs };
     },
     plan: ({ since, leftMs }) => ({
