@@ -1,14 +1,11 @@
-import { WATCH, type Access } from '@trueup/core/cli';
+import { SECRETS, WATCH, type Access } from '@trueup/core/cli';
 import type { Flags, Policy } from '@trueup/core/policy';
-import { GROUP } from '@trueup/core/schema';
 import { ADMISSION_GROUP, admissionName, PLURALS } from './admission/kinds.ts';
-import { SHARD_PLURAL } from './baselines/format.ts';
+import { SHARDS } from './baselines/format.ts';
 import { SECRET_NAME } from './certificate/secret.ts';
 import { MECHANISMS, type Mechanism, type Spec } from './policy.ts';
 
 const PODS = { group: '', plural: 'pods', namespaced: true };
-const SECRETS = { group: '', plural: 'secrets', namespaced: true };
-const SHARDS = { group: GROUP, plural: SHARD_PLURAL, namespaced: true };
 
 /** With no policy, the app still finds and removes what earlier ones left. */
 export function access(policies: readonly Policy<Spec>[], flags: Flags): Access[] {

@@ -23,7 +23,7 @@ import { ServedMechanisms } from './admission/mechanisms.ts';
 import { observeAdmission } from './admission/observe.ts';
 import { planAdmission } from './admission/plan.ts';
 import { applyBaselines } from './baselines/apply.ts';
-import { shardCrd, type Baseline } from './baselines/format.ts';
+import { SHARDS, type Baseline } from './baselines/format.ts';
 import { BASELINE_DEBOUNCE, checkShards, observeBaselines } from './baselines/observe.ts';
 import { planBaselines } from './baselines/plan.ts';
 import { BaselineStore } from './baselines/store.ts';
@@ -122,7 +122,7 @@ await (isIssuer()
       version: manifest.version,
       description: manifest.description,
       policy: labelGuard,
-      crds: () => [shardCrd()],
+      crds: () => [SHARDS.crd()],
       options: guardOptions,
       takesRequests: true,
       policiesInteract: true,

@@ -2,20 +2,20 @@ import { accessToSelection, WATCH, type Access } from '@trueup/core/cli';
 import type { Flags, Policy } from '@trueup/core/policy';
 import { memberSelections } from './members/members.ts';
 import type { Spec } from './policy.ts';
-import { REPORT_RESOURCE } from './reports/format.ts';
+import { REPORTS } from './reports/format.ts';
 
 /** Reports are watched and deleted with no policy at all, since they may outlive theirs. */
 export function access(policies: readonly Policy<Spec>[], { systemNamespace }: Flags): Access[] {
   return [
-    { on: REPORT_RESOURCE, verbs: [...WATCH, 'delete'] },
-    { on: REPORT_RESOURCE, verbs: [...WATCH, 'delete'], namespace: systemNamespace },
+    { on: REPORTS, verbs: [...WATCH, 'delete'] },
+    { on: REPORTS, verbs: [...WATCH, 'delete'], namespace: systemNamespace },
     ...policies.flatMap(({ spec }) => accessFor(spec, systemNamespace)),
   ];
 }
 
 function accessFor(spec: Spec, systemNamespace: string): Access[] {
   const kind = { apiVersion: spec.parent.apiVersion, kind: spec.parent.kind };
-  const writeReports: Access = { on: REPORT_RESOURCE, verbs: ['create', 'patch'] };
+  const writeReports: Access = { on: REPORTS, verbs: ['create', 'patch'] };
   const writeList: Access = { on: kind, subresource: 'status', verbs: ['patch'] };
   return [
     ...accessToSelection(spec.parent, ['get']),

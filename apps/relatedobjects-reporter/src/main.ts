@@ -12,7 +12,7 @@ import { DEBOUNCE, observeParents } from './parents/observe.ts';
 import { planParent, statusOf } from './parents/plan.ts';
 import { policyKind } from './policy.ts';
 import { applyReport } from './reports/apply.ts';
-import { reportCrd, reportsView, type Report } from './reports/format.ts';
+import { REPORTS, reportsView, type Report } from './reports/format.ts';
 import { isOwn } from './reports/naming.ts';
 import { observeReports } from './reports/observe.ts';
 import { planReport } from './reports/plan.ts';
@@ -22,7 +22,7 @@ await main({
   version: manifest.version,
   description: manifest.description,
   policy: policyKind,
-  crds: () => [reportCrd()],
+  crds: () => [REPORTS.crd()],
   access,
   commands: (cli) => [treeCommand(cli)],
   start(app) {

@@ -1,22 +1,14 @@
 import type { KindRef } from '@trueup/core';
-import { accessToSelection, WATCH, type Access } from '@trueup/core/cli';
+import { accessToSelection, SECRETS, WATCH, type Access } from '@trueup/core/cli';
 import type { Flags, Policy } from '@trueup/core/policy';
-import { GROUP } from '@trueup/core/schema';
-import { STATE_PLURAL } from './holds/format.ts';
+import { STATES } from './holds/format.ts';
 import type { Spec } from './policy.ts';
-import { RECEIPT_PLURAL } from './receipts/format.ts';
-
-const SECRETS = { group: '', plural: 'secrets', namespaced: true };
+import { RECEIPTS } from './receipts/format.ts';
 
 export function access(policies: readonly Policy<Spec>[], { systemNamespace }: Flags): Access[] {
-  const stored = (plural: string): Access => ({
-    on: { group: GROUP, plural, namespaced: true },
-    verbs: ['get', ...WATCH, 'create', 'patch', 'delete'],
-    namespace: systemNamespace,
-  });
+  const verbs = ['get', ...WATCH, 'create', 'patch', 'delete'] as const;
   return [
-    stored(STATE_PLURAL),
-    stored(RECEIPT_PLURAL),
+    ...[STATES, RECEIPTS].map((on) => ({ on, verbs, namespace: systemNamespace })),
     ...policies.flatMap(({ spec }) => accessOf(spec)),
   ];
 }

@@ -13,7 +13,7 @@ import { applyHolds } from './holds/apply.ts';
 import { PEAK_WINDOW_MS } from './holds/brake.ts';
 import { Brakes } from './holds/brakes.ts';
 import { describeRecords, summarize } from './holds/describe.ts';
-import { policyOfState, stateCrd, stateView } from './holds/format.ts';
+import { policyOfState, STATES, stateView } from './holds/format.ts';
 import { HOLDS_DEBOUNCE, observeHolds } from './holds/observe.ts';
 import { planHolds } from './holds/plan.ts';
 import { report } from './holds/status.ts';
@@ -23,7 +23,7 @@ import { observePolicyBrake, POLICY_BRAKE_DEBOUNCE } from './policy-brake/observ
 import { planPolicyBrake } from './policy-brake/plan.ts';
 import { snapshotGC } from './policy.ts';
 import { applyReceipt } from './receipts/apply.ts';
-import { receiptCrd } from './receipts/format.ts';
+import { RECEIPTS } from './receipts/format.ts';
 import { observeReceipts } from './receipts/observe.ts';
 import { planReceipt } from './receipts/plan.ts';
 import { ReceiptWriter } from './receipts/writer.ts';
@@ -36,7 +36,7 @@ await main({
   version: manifest.version,
   description: manifest.description,
   policy: snapshotGC,
-  crds: () => [receiptCrd(), stateCrd()],
+  crds: () => [RECEIPTS.crd(), STATES.crd()],
   takesRequests: true,
   access,
   commands: (cli) => [approveCommand(cli), receiptsCommand(cli)],

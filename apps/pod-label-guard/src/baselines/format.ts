@@ -1,17 +1,12 @@
 // The stored form of baselines: shards, in which pods with equal values share one group.
 import type { KubeObject } from '@trueup/core';
-import {
-  API_VERSION,
-  customResourceDefinition,
-  type CustomResourceDefinition,
-} from '@trueup/core/schema';
-import { readVersioned, type Stored } from '@trueup/core/state';
+import { API_VERSION } from '@trueup/core/schema';
+import { defineStoredKind, readVersioned, type Stored } from '@trueup/core/state';
 import { KEY_MAPS, type KeyValue } from '../pods/pins.ts';
 import { digestOf } from './digest.ts';
 import * as z from 'zod';
 
 export const SHARD = { apiVersion: API_VERSION, kind: 'LabelGuardBaseline' } as const;
-export const SHARD_PLURAL = 'labelguardbaselines';
 const FORMAT_VERSION = 1;
 
 const ORIGINS = ['Creation', 'FirstSeen', 'Repinned'] as const;
@@ -65,20 +60,12 @@ const shardSchema = z.object({
   groups: z.array(groupSchema).describe('Baselines, grouped by equal values.'),
 });
 
-export function shardCrd(): CustomResourceDefinition {
-  return customResourceDefinition({
-    kind: SHARD.kind,
-    plural: SHARD_PLURAL,
-    scope: 'Namespaced',
-    description:
-      'The pinned values of some pods of a LabelGuard. Written by pod-label-guard alone.',
-    schema: shardSchema,
-    columns: [
-      { name: 'Policy', type: 'string', jsonPath: '.metadata.ownerReferences[0].name' },
-      { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
-    ],
-  });
-}
+export const SHARDS = defineStoredKind(SHARD, {
+  plural: 'labelguardbaselines',
+  description: 'The pinned values of some pods of a LabelGuard. Written by pod-label-guard alone.',
+  schema: shardSchema,
+  columns: [{ name: 'Policy', type: 'string', jsonPath: '.metadata.ownerReferences[0].name' }],
+});
 
 export function encodeShard(baselines: Iterable<Baseline>): z.infer<typeof shardSchema> {
   const byValues = new Map<string, Group>();

@@ -8,12 +8,8 @@ import {
   type StringMap,
 } from '@trueup/core';
 import type { Problem } from '@trueup/core/policy';
-import {
-  CONTENT_FIELDS,
-  POLICY_LABEL,
-  type Report,
-  type ReportContent,
-} from '../reports/format.ts';
+import { POLICY_LABEL } from '@trueup/core/state';
+import { CONTENT_FIELDS, type Report, type ReportContent } from '../reports/format.ts';
 import { isOwn } from '../reports/naming.ts';
 import { isNewerFormat } from '../reports/stored.ts';
 import type { ObservedParent } from './observed.ts';

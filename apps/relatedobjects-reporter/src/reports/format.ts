@@ -2,17 +2,11 @@
 import type { KubeObject } from '@trueup/core';
 import type { View } from '@trueup/core/cache';
 import type { Flags } from '@trueup/core/policy';
-import {
-  API_VERSION,
-  customResourceDefinition,
-  GROUP,
-  type CustomResourceDefinition,
-} from '@trueup/core/schema';
+import { API_VERSION } from '@trueup/core/schema';
+import { defineStoredKind, POLICY_LABEL, uidRefSchema } from '@trueup/core/state';
 import * as z from 'zod';
 
 export const REPORT_KIND = { apiVersion: API_VERSION, kind: 'RelatedObjectsReport' } as const;
-export const REPORT_RESOURCE = { group: GROUP, plural: 'relatedobjectsreports', namespaced: true };
-export const POLICY_LABEL = `${GROUP}/policy`;
 export const FORMAT_VERSION = 1;
 
 /** These keep a report well below etcd's limit on one object. */
@@ -21,14 +15,6 @@ export const MOST_FINDINGS = 1000;
 
 export const FINDING_TYPES = ['Stale', 'Missing', 'Dangling', 'Duplicate', 'Drifted'] as const;
 export type FindingType = (typeof FINDING_TYPES)[number];
-
-const refSchema = z.object({
-  apiVersion: z.string().describe('Its group and version.'),
-  kind: z.string().describe('Its kind.'),
-  namespace: z.string().optional().describe('Its namespace, if it has one.'),
-  name: z.string().describe('Its name.'),
-  uid: z.string().describe('Its UID.'),
-});
 
 const findingSchema = z.object({
   type: z.enum(FINDING_TYPES).describe('What is wrong.'),
@@ -53,10 +39,10 @@ const historySchema = z.object({
 export const contentSchema = z.object({
   formatVersion: z.int().describe('The version of this format.'),
   policy: z.string().describe('The RelatedObjectsPolicy that asks for this report.'),
-  parent: refSchema.describe('The object that the report is about.'),
+  parent: uidRefSchema.describe('The object that the report is about.'),
   relatedObjects: z
     .array(
-      refSchema.extend({
+      uidRefSchema.extend({
         resourceVersion: z.string().describe('The version last applied, or last observed.'),
       }),
     )
@@ -95,20 +81,15 @@ export function reportsView({ namespaces, systemNamespace }: Flags): View {
   };
 }
 
-export function reportCrd(): CustomResourceDefinition {
-  return customResourceDefinition({
-    kind: REPORT_KIND.kind,
-    plural: REPORT_RESOURCE.plural,
-    scope: 'Namespaced',
-    description: 'What one parent manages, and what is wrong with its own list.',
-    schema: contentSchema.partial(),
-    columns: [
-      { name: 'Kind', type: 'string', jsonPath: '.parent.kind' },
-      { name: 'Parent', type: 'string', jsonPath: '.parent.name' },
-      { name: 'Members', type: 'integer', jsonPath: '.total' },
-      { name: 'Findings', type: 'integer', jsonPath: '.findingCount' },
-      { name: 'Policy', type: 'string', jsonPath: '.policy', priority: 1 },
-      { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
-    ],
-  });
-}
+export const REPORTS = defineStoredKind(REPORT_KIND, {
+  plural: 'relatedobjectsreports',
+  description: 'What one parent manages, and what is wrong with its own list.',
+  schema: contentSchema.partial(),
+  columns: [
+    { name: 'Kind', type: 'string', jsonPath: '.parent.kind' },
+    { name: 'Parent', type: 'string', jsonPath: '.parent.name' },
+    { name: 'Members', type: 'integer', jsonPath: '.total' },
+    { name: 'Findings', type: 'integer', jsonPath: '.findingCount' },
+    { name: 'Policy', type: 'string', jsonPath: '.policy', priority: 1 },
+  ],
+});

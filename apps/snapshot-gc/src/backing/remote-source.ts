@@ -1,6 +1,5 @@
 import { onAbort, type Clock, type KindRef } from '@trueup/core';
-import type { RemoteCluster, RemoteConnection } from '@trueup/core/cache';
-import { remoteCause } from './remote-causes.ts';
+import { remoteCause, type RemoteCluster, type RemoteConnection } from '@trueup/core/cache';
 import { RemoteWatch } from './remote-watch.ts';
 import { Source, START_MS } from './source.ts';
 

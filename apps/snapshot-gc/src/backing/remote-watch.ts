@@ -1,19 +1,14 @@
+import { childController, sleep, type Clock, type KindRef } from '@trueup/core';
 import {
-  childController,
-  Failure,
-  NAMESPACE_KIND,
-  sleep,
-  type Clock,
-  type KindRef,
-} from '@trueup/core';
-import type { RemoteCluster, RemoteConnection, Watch } from '@trueup/core/cache';
+  remoteCause,
+  type RemoteCluster,
+  type RemoteConnection,
+  type Watch,
+} from '@trueup/core/cache';
 import { backoffMs } from '@trueup/core/queue';
-import { remoteCause } from './remote-causes.ts';
 import { LIVE_READ_DEADLINE_MS, Source } from './source.ts';
 
 const IDENTITY_BACKOFF = { firstMs: 800, longestMs: 10_000, jitter: 0.25 };
-const KUBE_SYSTEM = { ...NAMESPACE_KIND, name: 'kube-system' };
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 /** The backing objects behind one connection. Its watch counts only once the cluster has said who it is. */
 export class RemoteWatch extends Source {
@@ -37,7 +32,7 @@ export class RemoteWatch extends Source {
     this.#clock = clock;
     this.#life = childController(signal);
     link.keepOpen(this.signal);
-    void this.#watch(link, this.signal);
+    void this.#watch(this.signal);
   }
 
   /** Aborts when the view is closed. */
@@ -51,48 +46,54 @@ export class RemoteWatch extends Source {
 
   /** Another cluster at the same address ends the current view. */
   override async confirm(): Promise<void> {
-    if ((await identify(this.link, this.signal)) === this.identity) return;
+    if ((await this.#identify()) === this.identity) return;
     this.restart();
     this.#cluster.reconnect(this.link);
   }
 
-  async #watch(link: RemoteConnection, signal: AbortSignal): Promise<void> {
-    if (!(await this.#recognise(link, signal))) return;
-    const watch = link.informers.watch(this.#kind, signal);
+  #identify(signal = this.signal): Promise<string> {
+    return this.link.clusterUid({ signal, deadlineMs: LIVE_READ_DEADLINE_MS });
+  }
+
+  async #watch(signal: AbortSignal): Promise<void> {
+    if (!(await this.#recognise(signal))) return;
+    const watch = this.link.informers.watch(this.#kind, signal);
     watch.onChange((key, before, after) => (before && after ? undefined : this.changes.emit(key)));
     let step: AbortController | undefined;
     const onState = (): void => {
       step?.abort();
       step = childController(signal);
-      void this.#judge(link, watch, step.signal);
+      void this.#judge(watch, step.signal);
     };
     watch.onState(onState);
-    watch.onTrusted(() => (this.view.type === 'synced' ? this.see(watch, link.client) : undefined));
+    watch.onTrusted(() =>
+      this.view.type === 'synced' ? this.see(watch, this.link.client) : undefined,
+    );
     onState();
   }
 
   /** After any break in the watch, whoever answers now may be another cluster. */
-  async #judge(link: RemoteConnection, watch: Watch, signal: AbortSignal): Promise<void> {
+  async #judge(watch: Watch, signal: AbortSignal): Promise<void> {
     const { state } = watch;
     if (state.type === 'failing')
       return this.fail(remoteCause(state.error, `a list or watch of ${this.#kind.kind}`));
     this.restart();
-    if (state.type === 'synced' && (await this.#recognise(link, signal)))
-      this.see(watch, link.client);
+    if (state.type === 'synced' && (await this.#recognise(signal)))
+      this.see(watch, this.link.client);
   }
 
   /** Asks until the cluster answers. Gives false if it is another than before, or the signal aborts. */
-  async #recognise(link: RemoteConnection, signal: AbortSignal): Promise<boolean> {
+  async #recognise(signal: AbortSignal): Promise<boolean> {
     for (let failures = 1; !signal.aborted; failures++) {
       try {
-        const found = await identify(link, signal);
+        const found = await this.#identify(signal);
         if (signal.aborted) break;
         this.identity ??= found;
         if (found === this.identity) return true;
         this.fail('another cluster answers at the same address');
         // Two clusters that take turns behind one address must not make a busy loop.
         await sleep(this.#clock, IDENTITY_BACKOFF.firstMs, signal);
-        this.#cluster.reconnect(link);
+        this.#cluster.reconnect(this.link);
         break;
       } catch (error) {
         if (signal.aborted) break;
@@ -102,11 +103,4 @@ export class RemoteWatch extends Source {
     }
     return false;
   }
-}
-
-async function identify({ client }: RemoteConnection, signal: AbortSignal): Promise<string> {
-  const options = { metadataOnly: true, signal, deadlineMs: LIVE_READ_DEADLINE_MS };
-  const { uid } = (await client.get(KUBE_SYSTEM, options)).metadata;
-  if (typeof uid !== 'string' || !UUID.test(uid)) throw new Failure('kube-system has no UID');
-  return uid;
 }

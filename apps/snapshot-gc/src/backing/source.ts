@@ -1,8 +1,7 @@
 import { Listeners, messageOf, type Clock } from '@trueup/core';
-import type { Watch } from '@trueup/core/cache';
+import { NO_ANSWER, type Watch } from '@trueup/core/cache';
 import { missingRight, type Reader } from '@trueup/core/client';
 
-export const NOT_SYNCED = 'the cluster does not answer, or its watch has not synced';
 export const LIVE_READ_DEADLINE_MS = 10_000;
 /** For this long, a watch that is starting is no problem yet. */
 export const START_MS = 8000;
@@ -93,6 +92,6 @@ export class Source {
   }
 
   #starting(): BackingView {
-    return { type: 'unavailable', cause: NOT_SYNCED, patientUntil: this.#clock.now() + START_MS };
+    return { type: 'unavailable', cause: NO_ANSWER, patientUntil: this.#clock.now() + START_MS };
   }
 }

@@ -1,9 +1,15 @@
 import { compareText, describeRef, printable, refOf, UsageError } from '@trueup/core';
-import { outputOption, toYamlStream, type Cli, type Connection } from '@trueup/core/cli';
+import {
+  outputOption,
+  printTable,
+  toYamlStream,
+  type Cli,
+  type Connection,
+} from '@trueup/core/cli';
 import type { OpenPolicy } from '@trueup/core/policy';
 import { isLabelValue } from '@trueup/core/schema';
+import { POLICY_LABEL } from '@trueup/core/state';
 import { Command } from 'commander';
-import { POLICY_LABEL } from '../holds/format.ts';
 import { RECEIPT_KIND, type Spec } from '../policy.ts';
 import {
   outcomeIn,
@@ -41,8 +47,7 @@ export function receiptsCommand(cli: Cli<Spec, OpenPolicy>): Command {
         if (output === 'yaml') process.stdout.write(toDocument(line));
         else rows.push(toRow(line));
       }
-      if (output !== 'yaml')
-        process.stdout.write(rows.length > 0 ? toTable([HEADINGS, ...rows]) : 'No receipts.\n');
+      if (output !== 'yaml') printTable(HEADINGS, rows, 'No receipts.');
     });
 }
 
@@ -80,16 +85,5 @@ function toDocument({ receipt, item, outcome }: Line): string {
 
 function toRow({ receipt, policy, item, outcome }: Line): string[] {
   const backing = item.backing.map(describeRef).join(', ');
-  return [item.notFoundAt, policy, describeRef(item.record), outcome, backing, receipt].map(
-    printable,
-  );
-}
-
-function toTable(rows: readonly (readonly string[])[]): string {
-  const widths = HEADINGS.map((_, column) =>
-    rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
-  );
-  const line = (row: readonly string[]): string =>
-    row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('   ');
-  return rows.map((row) => `${line(row).trimEnd()}\n`).join('');
+  return [item.notFoundAt, policy, describeRef(item.record), outcome, backing, receipt];
 }

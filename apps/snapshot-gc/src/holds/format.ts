@@ -3,8 +3,7 @@ import { hash } from 'node:crypto';
 import { fieldAt, type KubeObject, type NewObject } from '@trueup/core';
 import type { View } from '@trueup/core/cache';
 import type { Flags } from '@trueup/core/policy';
-import { customResourceDefinition, type CustomResourceDefinition } from '@trueup/core/schema';
-import { readVersioned } from '@trueup/core/state';
+import { defineStoredKind, POLICY_LABEL, readVersioned } from '@trueup/core/state';
 import { STATE_KIND, type Brake } from '../policy.ts';
 import * as z from 'zod';
 
@@ -12,8 +11,6 @@ const FORMAT_VERSION = 1;
 const MARK_LENGTH = 10;
 /** With this many in a hold and in an approval, the object still fits into etcd. */
 export const MOST_MARKS = 50_000;
-export const POLICY_LABEL = 'trueup.dev/policy';
-export const STATE_PLURAL = 'snapshotgcstates';
 
 /** Where the brake works. The cluster is its Secret's name. Either may be empty. */
 export interface Place {
@@ -160,36 +157,29 @@ export function encode({ peaks, hold, approved, ...rest }: BrakeState): object {
   };
 }
 
-export function stateCrd(): CustomResourceDefinition {
-  return customResourceDefinition({
-    kind: STATE_KIND.kind,
-    plural: STATE_PLURAL,
-    scope: 'Namespaced',
-    description:
-      'What snapshot-gc remembers of one policy, cluster and namespace. Only the app writes it.',
-    schema: z.object({
-      spec: z
-        .object({
-          policy: z.string().describe('The SnapshotGC.'),
-          namespace: z
-            .string()
-            .describe(
-              "The records' namespace. Empty if they have none, and * for the whole policy.",
-            ),
-          cluster: z.string().describe('The kubeconfig Secret. Empty for the local cluster.'),
-        })
-        .describe('What this state is about.'),
-      state: z
-        .looseObject({})
-        .optional()
-        .describe('The pin, the peak, the hold and the approval, in a versioned format.'),
-    }),
-    columns: [
-      { name: 'Policy', type: 'string', jsonPath: '.spec.policy' },
-      { name: 'Records in', type: 'string', jsonPath: '.spec.namespace' },
-      { name: 'Cluster', type: 'string', jsonPath: '.spec.cluster' },
-      { name: 'Held since', type: 'date', jsonPath: '.state.hold.since' },
-      { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
-    ],
-  });
-}
+export const STATES = defineStoredKind(STATE_KIND, {
+  plural: 'snapshotgcstates',
+  description:
+    'What snapshot-gc remembers of one policy, cluster and namespace. Only the app writes it.',
+  schema: z.object({
+    spec: z
+      .object({
+        policy: z.string().describe('The SnapshotGC.'),
+        namespace: z
+          .string()
+          .describe("The records' namespace. Empty if they have none, and * for the whole policy."),
+        cluster: z.string().describe('The kubeconfig Secret. Empty for the local cluster.'),
+      })
+      .describe('What this state is about.'),
+    state: z
+      .looseObject({})
+      .optional()
+      .describe('The pin, the peak, the hold and the approval, in a versioned format.'),
+  }),
+  columns: [
+    { name: 'Policy', type: 'string', jsonPath: '.spec.policy' },
+    { name: 'Records in', type: 'string', jsonPath: '.spec.namespace' },
+    { name: 'Cluster', type: 'string', jsonPath: '.spec.cluster' },
+    { name: 'Held since', type: 'date', jsonPath: '.state.hold.since' },
+  ],
+});

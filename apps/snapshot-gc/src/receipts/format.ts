@@ -11,8 +11,8 @@ import {
 } from '@trueup/core';
 import type { MergePatch } from '@trueup/core/client';
 import type { Policy } from '@trueup/core/policy';
-import { customResourceDefinition, type CustomResourceDefinition } from '@trueup/core/schema';
-import { POLICY_LABEL, type Place } from '../holds/format.ts';
+import { defineStoredKind, objectRefSchema, POLICY_LABEL, uidRefSchema } from '@trueup/core/state';
+import type { Place } from '../holds/format.ts';
 import { RECEIPT_KIND, type Spec } from '../policy.ts';
 import * as z from 'zod';
 
@@ -21,23 +21,15 @@ const KEPT_MS = 30 * 24 * 3_600_000;
 const BATCH_BYTES = 256 * 1024;
 /** A record over the size of a batch gets a receipt of its own, which etcd must still accept. */
 export const LARGEST_ITEM_BYTES = 1200 * 1024;
-export const RECEIPT_PLURAL = 'deletionreceipts';
 export const PHASE_LABEL = 'trueup.dev/phase';
 export const EXPIRY_ANNOTATION = 'trueup.dev/expires-at';
 
 const OUTCOMES = ['Pending', 'Deleted', 'Gone', 'NotDeleted'] as const;
 export type DeletionOutcome = (typeof OUTCOMES)[number];
 
-const refFields = {
-  apiVersion: z.string().describe('The group and version.'),
-  kind: z.string().describe('The kind.'),
-  namespace: z.string().optional().describe('The namespace, if the kind has one.'),
-  name: z.string().describe('The name.'),
-};
-
 const itemSchema = z.object({
-  record: z.object({ ...refFields, uid: z.string().describe('The UID.') }).describe('The record.'),
-  backing: z.array(z.object(refFields)).describe('The objects that were not found.'),
+  record: uidRefSchema.describe('The record.'),
+  backing: z.array(objectRefSchema).describe('The objects that were not found.'),
   absentSince: z.iso.datetime().describe('When the unbroken absence began.'),
   notFoundAt: z.iso.datetime().describe('When the live check was made.'),
   approved: z.boolean().describe('Whether an approval released the record from a hold.'),
@@ -170,18 +162,13 @@ export function expiryOf({ metadata }: KubeObject): number {
   return data ? Date.parse(data) : Date.parse(metadata.creationTimestamp ?? '') + KEPT_MS;
 }
 
-export function receiptCrd(): CustomResourceDefinition {
-  return customResourceDefinition({
-    kind: RECEIPT_KIND.kind,
-    plural: RECEIPT_PLURAL,
-    scope: 'Namespaced',
-    description: 'The evidence for a batch of deletions by snapshot-gc. It is not a backup.',
-    schema: receiptSchema,
-    columns: [
-      { name: 'Policy', type: 'string', jsonPath: '.spec.policy' },
-      { name: 'Phase', type: 'string', jsonPath: '.metadata.labels.trueup\\.dev/phase' },
-      { name: 'Deleted', type: 'integer', jsonPath: '.status.deleted' },
-      { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
-    ],
-  });
-}
+export const RECEIPTS = defineStoredKind(RECEIPT_KIND, {
+  plural: 'deletionreceipts',
+  description: 'The evidence for a batch of deletions by snapshot-gc. It is not a backup.',
+  schema: receiptSchema,
+  columns: [
+    { name: 'Policy', type: 'string', jsonPath: '.spec.policy' },
+    { name: 'Phase', type: 'string', jsonPath: '.metadata.labels.trueup\\.dev/phase' },
+    { name: 'Deleted', type: 'integer', jsonPath: '.status.deleted' },
+  ],
+});

@@ -14,3 +14,4 @@ export {
   type SecretKey,
 } from './remote/cluster.ts';
 export type { RemoteConnection } from './remote/connection.ts';
+export { NO_ANSWER, remoteCause } from './remote/causes.ts';

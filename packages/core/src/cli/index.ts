@@ -7,9 +7,10 @@ export { main } from './main.ts';
 export {
   accessToEvents,
   accessToSelection,
+  SECRETS,
   WATCH,
   type Access,
   type NamedResource,
   type Verb,
 } from './rbac/access.ts';
-export { printLines, printResult } from './output.ts';
+export { printLines, printResult, printTable } from './output.ts';

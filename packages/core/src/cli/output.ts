@@ -17,3 +17,19 @@ export function printResult<T>(
 export function printLines(lines: readonly string[]): void {
   process.stdout.write(`${lines.map(printable).join('\n')}\n`);
 }
+
+/** Prints rows of anyone's text in columns, as kubectl does. */
+export function printTable(
+  headings: readonly string[],
+  rows: readonly (readonly string[])[],
+  ifEmpty: string,
+): void {
+  if (rows.length === 0) return printLines([ifEmpty]);
+  const cells = [headings, ...rows].map((row) => row.map(printable));
+  const widths = headings.map((_, column) =>
+    cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+  );
+  const line = (row: readonly string[]): string =>
+    row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('   ');
+  process.stdout.write(cells.map((row) => `${line(row).trimEnd()}\n`).join(''));
+}

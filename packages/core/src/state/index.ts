@@ -3,3 +3,10 @@ export { PolicyAnnotation } from './policy-annotation.ts';
 export { PolicyMemory } from './policy-memory.ts';
 export { StateStore } from './state-store.ts';
 export { parseVersioned, readVersioned, type Format, type Stored } from './versioned.ts';
+export {
+  defineStoredKind,
+  objectRefSchema,
+  POLICY_LABEL,
+  uidRefSchema,
+  type StoredKind,
+} from './stored-kind.ts';

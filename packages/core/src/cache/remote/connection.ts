@@ -1,9 +1,15 @@
 import { Client } from '../../client/client.ts';
 import type { Credentials, Endpoint } from '../../client/endpoint.ts';
+import type { CallOptions } from '../../client/reader.ts';
 import type { Clock } from '../../clock.ts';
+import { Failure } from '../../errors.ts';
 import type { Logger } from '../../log.ts';
+import { NAMESPACE_KIND } from '../../policy/selected.ts';
 import { onAbort } from '../../signals.ts';
 import { Informers } from '../informers.ts';
+
+const KUBE_SYSTEM = { ...NAMESPACE_KIND, name: 'kube-system' };
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 export interface RemoteContext {
   /** Of the local cluster, for reading the Secret. */
@@ -36,6 +42,13 @@ export class RemoteConnection {
     const silent = log.child({}, { level: 'silent' });
     const listOnly = mode === 'inspect';
     this.informers = new Informers({ reader: this.client, log: silent, clock, listOnly });
+  }
+
+  /** Which cluster answers now, by the UID of its `kube-system`. */
+  async clusterUid(options: Pick<CallOptions, 'signal' | 'deadlineMs'>): Promise<string> {
+    const { metadata } = await this.client.get(KUBE_SYSTEM, { ...options, metadataOnly: true });
+    if (typeof metadata.uid === 'string' && UUID.test(metadata.uid)) return metadata.uid;
+    throw new Failure('kube-system has no UID');
   }
 
   keepOpen(signal: AbortSignal): void {

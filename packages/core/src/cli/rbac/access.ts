@@ -26,6 +26,7 @@ export interface Access {
   readonly when?: { readonly kind: KindRef; readonly namespaced: boolean } | undefined;
 }
 
+export const SECRETS: NamedResource = { group: '', plural: 'secrets', namespaced: true };
 export const EVENTS: NamedResource = { group: '', plural: 'events', namespaced: true };
 
 /**

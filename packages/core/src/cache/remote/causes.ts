@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
-import { ApiError, ConnectionError, KindNotFoundError } from '@trueup/core/client';
-import { NOT_SYNCED } from './source.ts';
+import { ApiError, ConnectionError, KindNotFoundError } from '../../client/api-error.ts';
+
+export const NO_ANSWER = 'the cluster does not answer, or its watch has not synced';
 
 /**
  * Why a remote request failed, in our own words. The server's are never repeated: it is untrusted,
@@ -16,5 +17,5 @@ export function remoteCause(error: unknown, request: string): string {
   }
   if (!(error instanceof ConnectionError)) return `the cluster gave no usable answer to ${request}`;
   const isSilence = error.code === '' || /TIME(D_?)?OUT/.test(error.code);
-  return isSilence ? NOT_SYNCED : `the cluster is unreachable (${error.code})`;
+  return isSilence ? NO_ANSWER : `the cluster is unreachable (${error.code})`;
 }
