@@ -22,8 +22,8 @@ export const MUTANTS: readonly Mutant[] = [
   {
     name: 'the live check before a delete',
     cut: {
-      file: 'apps/snapshot-gc/src/proof.ts',
-      anchor: 'await sight.reader.find(ref, options)',
+      file: 'apps/snapshot-gc/src/deletions/live-check.ts',
+      anchor: 'await view.reader.find(ref, options)',
       replacement: 'false',
     },
     schedule: 'gc-remote:3-3:stale-view.inputs',
@@ -42,7 +42,7 @@ export const MUTANTS: readonly Mutant[] = [
   {
     name: 'the deletes that a new list implies',
     cut: {
-      file: 'packages/core/src/informer/reflector.ts',
+      file: 'packages/core/src/cache/reflector.ts',
       anchor: 'for (const object of comparison.unlisted) store.removeUnlisted(object, version);',
       replacement: '',
     },
@@ -82,7 +82,7 @@ export const MUTANTS: readonly Mutant[] = [
   {
     name: 'the new start after a restore of etcd',
     cut: {
-      file: 'packages/core/src/informer/informers.ts',
+      file: 'packages/core/src/cache/informers.ts',
       anchor: 'onRestore: () => this.#startOver(kind),',
       replacement: 'onRestore: () => {},',
     },
