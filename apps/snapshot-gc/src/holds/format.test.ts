@@ -51,8 +51,8 @@ test('state with any field damaged is refused, or keeps its pin and hold and app
   const property = fc.property(damaged(fixture, paths), (object) => {
     const read = readState(object, place);
     if (read.type === 'damaged') return;
-    expect(read.memory).toMatchObject({ pin: expect.any(String), hold: expect.any(Object) });
-    expect(memory.hold.marks).not.toContain(read.memory.approved[0]);
+    expect(read.state).toMatchObject({ pin: expect.any(String), hold: expect.any(Object) });
+    expect(memory.hold.marks).not.toContain(read.state.approved[0]);
   });
   await fc.assert(property, { seed: 4, numRuns: 1000 });
 });
