@@ -35,6 +35,8 @@ describe('setting a field changes only what it must', () => {
     ['a folded text', 'm:\n  k: >- # c\n    a\n    b\nz: 1', 'm:\n  k: v # c\nz: 1'],
     ['a map that ends in a literal text', 'm:\n  a: |\n    b', 'm:\n  k: v\n  a: |\n    b'],
     ['a bracket too far left', 'm:\n  a: [\n1\n]\nz: 1', 'm:\n  a: [\n1\n]\n  k: v\nz: 1'],
+    ['a comment with no space', 'm:\n  a: [-]# c\nz: 1', 'm:\n  a: [-]# c\n  k: v\nz: 1'],
+    ['a literal text with such a comment', 'm:\n  k: |# c\n    a\nz: 1', 'm:\n  k: v # c\nz: 1'],
     ['a map given twice', 'm: {}\nz: 1\nm: {}', 'm: {}\nz: 1\nm: {"k": "v"}'],
     ['a key given twice', 'm:\n  k: a\n  k: b\n', 'm:\n  k: a\n  k: v\n'],
     [

@@ -1,13 +1,15 @@
 import { parseEvents, YAMLException, type Event } from 'js-yaml';
+import { maskCharacters, maskComment, maskTabs } from './leniency.ts';
 import { MANIFEST_LIMITS, nestedTooDeep, SyntaxFault } from './limits.ts';
 import { endOfLine, startOfLine } from './lines.ts';
 
-/** How much text may be parsed again for one document's lines that are indented too little. */
+/** How much text may be parsed again for what one document holds that YAML forbids. */
 const REPARSE_BYTES = 64 * 1024 * 1024;
 const UNDER_INDENTED = 'deficient indentation';
 const OFFSET_FIELD = /^start$|(?:Start|End)$/;
 /** What copying from a web page leaves behind, and the parser's own words do not point to. */
 const COMMON_SLIPS = [
+  [/\p{Cc}(?<![\t-\r])/u, 'is the file UTF-32 or binary?'],
   [/^```/m, 'remove the Markdown fence'],
   [/^ *\/\//m, 'JSON has no // comments'],
   [/:\u00a0|^ *\u00a0/m, 'a no-break space stands where a space should'],
@@ -16,25 +18,33 @@ const COMMON_SLIPS = [
 /** Parses one document into events whose offsets point into `text`. */
 export function eventsOf(text: string): Event[] {
   const outcome = attempt(text);
-  return Array.isArray(outcome) ? outcome : eventsOfIndented(text, outcome);
+  return Array.isArray(outcome) ? outcome : lenientEvents(text);
 }
 
 /**
  * Kubernetes lets the lines inside brackets or quotes start in any column, and charts rely on it
  * for a closing `]`. YAML does not. Leading spaces mean nothing there, so such lines get more of
- * them until the parser is content, and the offsets are moved back afterwards.
+ * them until the parser is content, and the offsets are moved back afterwards. Whatever else only
+ * Kubernetes allows is masked.
  */
-function eventsOfIndented(text: string, firstFault: SyntaxFault): Event[] {
+function lenientEvents(text: string): Event[] {
   const padding = ' '.repeat(deepestIndent(text) + 1);
   const paddedAt: number[] = [];
   const original = (offset: number) =>
     offset - padding.length * paddedAt.filter((at) => at < offset).length;
-  let padded = text;
-  let outcome: Event[] | SyntaxFault = firstFault;
-  while (outcome instanceof SyntaxFault) {
+  let padded = maskCharacters(text);
+  let outcome = attempt(padded);
+  for (let reparsed = 0; outcome instanceof SyntaxFault; reparsed += padded.length) {
+    const exhausted = reparsed > REPARSE_BYTES;
+    const mask = outcome.message === UNDER_INDENTED ? maskTabs : maskComment;
+    const masked = exhausted ? undefined : mask(padded, outcome.offset);
+    if (masked !== undefined) {
+      padded = masked;
+      outcome = attempt(padded);
+      continue;
+    }
     const line = startOfLine(padded, outcome.offset);
     const stuck = line === paddedAt.at(-1) || outcome.offset >= padded.length;
-    const exhausted = paddedAt.length * padded.length > REPARSE_BYTES;
     if (outcome.message !== UNDER_INDENTED || stuck || exhausted) {
       throw explain(text, original(outcome.offset), outcome.message, paddedAt.map(original));
     }
@@ -75,7 +85,7 @@ function explain(text: string, offset: number, reason: string, padded: number[])
   const lines = new Set(padded);
   const unfinished = reason === UNDER_INDENTED && offset < text.length;
   const doubt = unfinished ? ', or holds too many lines that are not indented' : '';
-  while (lines.has(line)) line = startOfLine(text, line - 2);
+  while (line > 0 && lines.has(line)) line = startOfLine(text, line - 2);
   return new SyntaxFault(line, `not valid YAML or JSON: a quote or bracket is not closed${doubt}`);
 }
 

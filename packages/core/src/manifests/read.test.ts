@@ -52,6 +52,14 @@ describe('values are read as Kubernetes reads them', () => {
     ['{a: 0, <<: {a: 1}}', { a: 1 }],
     ['[\n"a",\nb\n]', ['a', 'b']],
     ['"one\ntwo"', 'one two'],
+    ['[apply, -f, -]', ['apply', '-f', '-']],
+    ['{a: -, b: [-,-], c: x-, d: "-]"}', { a: '-', b: ['-', '-'], c: 'x-', d: '-]' }],
+    [String.raw`["\'a\' \\' \\\'\n", 'b\', c\']`, ["'a' \\' \\'\n", 'b\\', "c\\'"]],
+    [`["a"# it's\n, 'b',# [\n {}#\n]# c`, ['a', 'b', {}]],
+    ['"a"#b: c', 'a'],
+    ['|# c\n  a # b', 'a # b\n'],
+    ['>-# c\n  a\n  b', 'a b'],
+    ['{a: b,\tc: "d\te",\n\tf: g}', { a: 'b', c: 'd\te', f: 'g' }],
     ['|\n  ---\n  {"a"}\n', '---\n{"a"}\n'],
   ])('%j', async (text, value) => {
     expect(await values(`v: ${text}\nafter: 1\n`)).toEqual([{ v: value, after: 1 }]);
@@ -103,6 +111,7 @@ describe('bad input is one line that names its place and cause', () => {
     ['a tab', 'a:\n\tb: 1\n', /^<stdin>:2: .*tab/],
     ['an open quote', 'a: 1\nb: "x\nc: 1\nd: 2\n', /^<stdin>:2: .*not closed/],
     ['an open bracket', 'a: 1\nb: [x\n', /^<stdin>:2: .*not closed/],
+    ['an open bracket on the first line', 'a: [x,\ty\nb: 1\n', /^<stdin>:[12]: not valid/],
     ['cut-off JSON', '{"a": 1}\n{"b":\n', /^<stdin>:2: not valid/],
     ['a template', 'a: 1\nb: {{ .Values.b }}\n', /^<stdin>:2: .*template/],
     ['prose', 'a: 1\n---\nhello\n', /^<stdin>:3: expected a Kubernetes object/],

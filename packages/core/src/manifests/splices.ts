@@ -75,7 +75,7 @@ class Splicer {
     const bare = inBlock && !/^["']/.test(old);
     let text = bare ? renderBlockValue(value) : renderFlow(value);
     if (node.kind === 'scalar' && node.block) {
-      const comment = /^[^\r\n#]*?([ \t]+#.*)/.exec(old)?.[1] ?? '';
+      const comment = /^[^\r\n#]*?([ \t]*#.*)/.exec(old)?.[1]?.replace(/^#/, ' #') ?? '';
       text += comment + (/[\r\n]$/.test(old) ? this.#lineEnd : '');
     }
     // An empty value lies right after its colon or, in `{key}`, right after its key.

@@ -1,7 +1,6 @@
 import {
   COLLECTION_STYLE,
   EVENT_ID,
-  getScalarValue,
   SCALAR_STYLE,
   type Event,
   type MappingEvent,
@@ -11,6 +10,7 @@ import {
 import { isMap, setEntry } from '../objects/fields.ts';
 import { Anchors } from './anchors.ts';
 import { eventsOf } from './events.ts';
+import { scalarText } from './leniency.ts';
 import {
   endlessBudget,
   MANIFEST_LIMITS,
@@ -102,7 +102,7 @@ class TreeBuilder {
     if (tagStart >= 0) start = Math.min(start, tagStart);
     if (anchorStart >= 0) start = Math.min(start, anchorStart - 1);
     this.#cursor = end;
-    const text = getScalarValue(this.#text, event);
+    const text = scalarText(this.#text, event);
     const tag = tagStart < 0 ? '' : this.#text.slice(tagStart, tagEnd);
     const value = tag ? resolveTagged(tag, text) : plain ? resolvePlain(text) : text;
     return { kind: 'scalar', start, end, value, block };
