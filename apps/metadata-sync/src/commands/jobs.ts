@@ -42,12 +42,12 @@ function withInput(command: Command): Command {
     .addOption(fileOption().default([], 'standard input'))
     .addOption(
       new Option('--for <tool>', 'what applies the manifests')
-        .choices(['argocd', 'flux', 'helm'])
+        .choices(['argocd', 'flux', 'helm', 'helmrelease'])
         .default(DEFAULT_TOOL),
     )
     .addOption(
-      new Option('--strategy <strategy>', 'how Argo CD should run a plain Job again')
-        .choices(['replace', 'hook'])
+      new Option('--strategy <strategy>', 'how a plain Job is run again; hook is for Argo CD only')
+        .choices(['replace', 'hook', 'rename'])
         .default(DEFAULT_STRATEGY),
     );
 }

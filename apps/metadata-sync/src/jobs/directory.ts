@@ -1,72 +1,83 @@
-import type { Job } from './inventory.ts';
-import type { JobReference } from './waits.ts';
+import { matchesSelector, type LabelSelector } from '@trueup/core';
+import { append } from './multimap.ts';
+import type { Job, Resource } from './resource.ts';
+import { ANY_NAMESPACE, type JobReference } from './waits/reference.ts';
+import { equalitiesOf } from './waits/selector.ts';
 
-interface Shelf {
-  readonly all: Job[];
-  readonly byNamespace: Map<string | undefined, Job[]>;
+interface Bucket<Item> {
+  readonly all: Item[];
+  readonly byNamespace: Map<string | undefined, Item[]>;
 }
 
-const NONE: readonly Job[] = [];
+const NONE: readonly never[] = [];
 const EVERY_JOB = '';
 
 /**
- * Finds Jobs by name or labels. Equal questions get the very same list, so that many waiters of
- * many Jobs cost their sum and not their product.
+ * Finds objects by a key and a namespace. Equal questions get the very same list, so that many
+ * waiters of many Jobs cost their sum and not their product.
  */
+export class Index<Item extends Pick<Resource, 'namespace'>> {
+  readonly #buckets = new Map<string, Bucket<Item>>();
+
+  constructor(items: readonly Item[], keysOf: (item: Item) => Iterable<string>) {
+    for (const item of items) {
+      for (const key of keysOf(item)) {
+        const bucket: Bucket<Item> = this.#buckets.get(key) ?? { all: [], byNamespace: new Map() };
+        bucket.all.push(item);
+        append(bucket.byNamespace, item.namespace, item);
+        this.#buckets.set(key, bucket);
+      }
+    }
+  }
+
+  /** A namespace that a manifest leaves out is chosen at install time, and could be any. */
+  get(key: string, namespace: string | undefined): readonly Item[] {
+    const bucket = this.#buckets.get(key);
+    if (!bucket) return NONE;
+    if (namespace === ANY_NAMESPACE) return bucket.all;
+    const exact = bucket.byNamespace.get(namespace);
+    return (
+      exact ?? (namespace === undefined ? bucket.all : bucket.byNamespace.get(undefined)) ?? NONE
+    );
+  }
+}
+
+/** Finds Jobs by name or labels. As in an `Index`, equal questions get the very same list. */
 export class JobDirectory {
   readonly #jobs: readonly Job[];
-  readonly #names = new Map<string, Shelf>();
+  readonly #names: Index<Job>;
   readonly #selections = new Map<string, readonly Job[]>();
-  #labels: Map<string, Shelf> | undefined;
+  #labels: Index<Job> | undefined;
 
   constructor(jobs: readonly Job[]) {
     this.#jobs = jobs;
-    for (const job of jobs) if (job.named) shelve(this.#names, job.name, job);
+    this.#names = new Index(jobs, (job) => (job.named ? [job.name] : []));
   }
 
   named(namespace: string | undefined, name: string): readonly Job[] {
-    return inNamespace(this.#names.get(name), namespace);
+    return this.#names.get(name, namespace);
   }
 
   find(reference: JobReference, ownNamespace: string | undefined): readonly Job[] {
     const namespace = reference.namespace ?? ownNamespace;
     if ('name' in reference) return this.named(namespace, reference.name);
-    const question = JSON.stringify([namespace, ...reference.labels]);
-    const jobs = this.#selections.get(question) ?? this.#select(namespace, [...reference.labels]);
+    const question = JSON.stringify([namespace, reference.selector]);
+    const jobs = this.#selections.get(question) ?? this.#select(namespace, reference.selector);
     this.#selections.set(question, jobs);
     return jobs;
   }
 
-  #select(namespace: string | undefined, labels: readonly [string, string][]): readonly Job[] {
-    const shelves = (this.#labels ??= shelveByLabel(this.#jobs));
-    return [EVERY_JOB, ...labels.map((label) => label.join('='))]
-      .map((key) => inNamespace(shelves.get(key), namespace))
+  #select(namespace: string | undefined, selector: LabelSelector): readonly Job[] {
+    const keysOf = (labels: [string, string][]) => [
+      EVERY_JOB,
+      ...labels.map((label) => label.join('=')),
+    ];
+    const index = (this.#labels ??= new Index(this.#jobs, ({ labels }) =>
+      keysOf(Object.entries(labels)),
+    ));
+    return keysOf(equalitiesOf(selector))
+      .map((key) => index.get(key, namespace))
       .reduce((fewest, jobs) => (jobs.length < fewest.length ? jobs : fewest))
-      .filter((job) => labels.every(([name, value]) => job.labels.get(name) === value));
+      .filter((job) => matchesSelector(selector, job.labels));
   }
-}
-
-function shelveByLabel(jobs: readonly Job[]): Map<string, Shelf> {
-  const shelves = new Map<string, Shelf>();
-  for (const job of jobs) {
-    shelve(shelves, EVERY_JOB, job);
-    for (const label of job.labels) shelve(shelves, label.join('='), job);
-  }
-  return shelves;
-}
-
-function shelve(shelves: Map<string, Shelf>, key: string, job: Job): void {
-  const shelf: Shelf = shelves.get(key) ?? { all: [], byNamespace: new Map() };
-  const neighbours = shelf.byNamespace.get(job.namespace) ?? [];
-  shelf.all.push(job);
-  neighbours.push(job);
-  shelf.byNamespace.set(job.namespace, neighbours);
-  shelves.set(key, shelf);
-}
-
-/** A namespace that a manifest leaves out is chosen at install time, and could be any. */
-function inNamespace(shelf: Shelf | undefined, namespace: string | undefined): readonly Job[] {
-  if (!shelf) return NONE;
-  const exact = shelf.byNamespace.get(namespace);
-  return exact ?? (namespace === undefined ? shelf.all : shelf.byNamespace.get(undefined)) ?? NONE;
 }

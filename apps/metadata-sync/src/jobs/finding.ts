@@ -1,9 +1,13 @@
-import type { Job } from './inventory.ts';
+import { some, titleOf, type Job, type Resource } from './resource.ts';
 
 export type Rule =
   | 'immutable'
   | 'replace-without-force'
   | 'deadlock'
+  | 'missing-input'
+  | 'nameless'
+  | 'maybe-deadlock'
+  | 'wrong-event'
   | 'must-persist'
   | 'ttl-rerun'
   | 'hook-stuck';
@@ -14,8 +18,16 @@ export interface Change {
   readonly value: string | null;
 }
 
+/** Changes to an object that a Job needs. */
+export interface InputChange {
+  readonly input: Resource;
+  readonly changes: readonly Change[];
+}
+
 /** Changes that `fix` can make, or advice that needs a person. */
-export type Remedy = { readonly changes: readonly Change[] } | { readonly advice: string };
+export type Remedy =
+  | { readonly changes: readonly Change[]; readonly inputs?: readonly InputChange[] }
+  | { readonly advice: string };
 
 export interface Finding {
   readonly rule: Rule;
@@ -29,13 +41,17 @@ export interface Finding {
 
 export const REMOVE_TTL: Change = { field: ['spec', 'ttlSecondsAfterFinished'], value: null };
 
-export function annotate(name: string, value: string): Change {
+export function annotate(name: string, value: string | null): Change {
   return { field: ['metadata', 'annotations', name], value };
 }
 
 export function describeRemedy(remedy: Remedy): string {
   if ('advice' in remedy) return remedy.advice;
-  return remedy.changes.map(describeChange).join('; ');
+  const { changes, inputs = [] } = remedy;
+  const describeInput = (each: InputChange) =>
+    `on ${titleOf(each.input)} (${each.changes.map(describeChange).join('; ')})`;
+  const others = inputs.length > 0 ? [some(inputs, describeInput)] : [];
+  return [...changes.map(describeChange), ...others].join('; ');
 }
 
 function describeChange({ field, value }: Change): string {

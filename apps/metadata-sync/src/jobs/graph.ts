@@ -1,6 +1,6 @@
 import { cyclesIn } from './cycles.ts';
-import { JobDirectory } from './directory.ts';
-import { titleOf, type Inventory, type Job, type Workload } from './inventory.ts';
+import { append } from './multimap.ts';
+import { titleOf, type Job, type Workload } from './resource.ts';
 
 /** Who waits for a Job: `waiter` directly, and `first` at the far end. */
 export interface Chain {
@@ -11,20 +11,16 @@ export interface Chain {
 }
 
 /** The Jobs that one reference names. */
-type Group = readonly Job[];
+export type Group = readonly Job[];
 
 const LINKS_SHOWN = 8;
 
 /** Who waits for whom. Waits for Jobs that are not in the input lead nowhere. */
 export class WaitGraph {
-  readonly #groups = new Map<Workload, readonly Group[]>();
+  readonly #groups: ReadonlyMap<Workload, readonly Group[]>;
 
-  constructor({ jobs, waiters }: Inventory) {
-    const directory = new JobDirectory(jobs);
-    for (const waiter of waiters) {
-      const groups = waiter.waitsFor.map((each) => directory.find(each, waiter.namespace));
-      this.#groups.set(waiter, groups);
-    }
+  constructor(groups: ReadonlyMap<Workload, readonly Group[]>) {
+    this.#groups = groups;
   }
 
   /** For each Job that these waiters need, directly or not, a shortest chain from the first. */
@@ -57,6 +53,37 @@ export class WaitGraph {
     return cycles;
   }
 
+  /** For each waiter that needs one of these Jobs, directly or not, one such Job. */
+  waitersOf(jobs: Iterable<Job>): Map<Workload, Job> {
+    const waiters = inverse(this.#groups);
+    const groupsOf = inverse<Group, Workload>(
+      Array.from(waiters.keys(), (group) => [group, group] as const),
+    );
+    const reached = new Map<Workload, Job>();
+    const queue = Array.from(jobs, (job): [Workload, Job] => [job, job]);
+    for (const [workload, job] of queue) {
+      for (const group of groupsOf.get(workload) ?? []) {
+        for (const waiter of waiters.get(group) ?? []) {
+          if (reached.has(waiter)) continue;
+          reached.set(waiter, job);
+          queue.push([waiter, job]);
+        }
+        waiters.delete(group);
+      }
+    }
+    return reached;
+  }
+
+  /** For each awaited Job, its direct waiters, leaving out those whose `keyOf` repeats. */
+  distinctWaiters(keyOf: (waiter: Workload) => string): Map<Workload, Map<string, Workload>> {
+    const found = new Map<Workload, Map<string, Workload>>();
+    for (const [group, waiters] of inverse(this.#groups)) {
+      const distinct = new Map(waiters.map((waiter) => [keyOf(waiter), waiter]));
+      for (const job of group) found.set(job, new Map([...(found.get(job) ?? []), ...distinct]));
+    }
+    return found;
+  }
+
   *#newlyReached(waiter: Workload, followed: Set<Group>): Generator<Job> {
     for (const group of this.#groups.get(waiter) ?? []) {
       if (followed.has(group)) continue;
@@ -64,6 +91,16 @@ export class WaitGraph {
       yield* group;
     }
   }
+}
+
+function inverse<Key, Value>(
+  entries: Iterable<readonly [Key, readonly Value[]]>,
+): Map<Value, Key[]> {
+  const keysOf = new Map<Value, Key[]>();
+  for (const [key, values] of entries) {
+    for (const value of values) append(keysOf, value, key);
+  }
+  return keysOf;
 }
 
 /** Such as `Deployment api -> Job db-sync -> Job db-init`, where each waits for the next. */

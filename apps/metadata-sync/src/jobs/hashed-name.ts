@@ -1,18 +1,22 @@
 import { hash } from 'node:crypto';
 import { isMap } from '@trueup/core';
-import { fieldsAt } from './fields.ts';
+import { fieldsAt, type Fields } from './fields.ts';
 import { IMMUTABLE_FIELDS } from './immutable.ts';
-import type { Job } from './inventory.ts';
 
 /** A Job's name becomes a label's value. */
 const LONGEST_NAME = 63;
 const HASH_LENGTH = 8;
 
+interface NamedJob {
+  readonly name: string;
+  readonly object: Fields;
+}
+
 /**
  * The Job's name, with a suffix that changes whenever an immutable field does. A change to this
  * function would rename, and so run again, every Job that users have released with it.
  */
-export function hashedName(job: Job): string {
+export function hashedName(job: NamedJob): string {
   const suffix = suffixOf(job);
   if (job.name.length + suffix.length <= LONGEST_NAME) return job.name + suffix;
   // What is cut off is hashed too, or two long names could become one.
@@ -20,11 +24,11 @@ export function hashedName(job: Job): string {
   return job.name.slice(0, LONGEST_NAME - tail.length).replace(/[.-]+$/, '') + tail;
 }
 
-export function hasHashedName(job: Job): boolean {
+export function hasHashedName(job: NamedJob): boolean {
   return job.name.at(-HASH_LENGTH - 1) === '-' && job.name.endsWith(suffixOf(job));
 }
 
-function suffixOf(job: Job): string {
+function suffixOf(job: NamedJob): string {
   const spec = fieldsAt(job.object, 'spec');
   return `-${digest(canonical(Object.fromEntries(IMMUTABLE_FIELDS.map((f) => [f, spec[f]]))))}`;
 }

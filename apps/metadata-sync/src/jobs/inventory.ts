@@ -1,71 +1,117 @@
 import { isMap, UsageError, type Manifest } from '@trueup/core';
+import { Index } from './directory.ts';
 import { fieldsAt, textOf, textsOf, type Fields } from './fields.ts';
-import { waitsOf, type JobReference } from './waits.ts';
-
-/** An object that is a Job, or waits for one, or both. */
-export interface Workload {
-  readonly kind: string;
-  /** Its `generateName`, when it has no name. */
-  readonly name: string;
-  readonly named: boolean;
-  readonly namespace: string | undefined;
-  readonly labels: ReadonlyMap<string, string>;
-  readonly annotations: ReadonlyMap<string, string>;
-  readonly waitsFor: readonly JobReference[];
-  readonly origin: Pick<Manifest, 'file' | 'line' | 'document' | 'path'>;
-}
-
-export interface Job extends Workload {
-  readonly hasTtl: boolean;
-  /** The whole manifest, where the inventory was asked to keep it. */
-  readonly object: Fields;
-}
+import { hasHashedName } from './hashed-name.ts';
+import { inputOf, isInput, type Input } from './inputs.ts';
+import { labelsItsOwnName, referrersOf, textsIn, type Mentions } from './mentions.ts';
+import { imagesOf, inputsOf } from './pod.ts';
+import { clipped, placeOf, titleOf, type Job, type Resource, type Workload } from './resource.ts';
+import { seemsMigration } from './waits/migrations.ts';
+import { scriptsIn } from './waits/scripts.ts';
+import { waitsOf, waitsOfScript, type SuspectedWait, type Waits } from './waits/waits.ts';
 
 export interface Inventory {
   readonly jobs: readonly Job[];
   /** Jobs among them. */
   readonly waiters: readonly Workload[];
+  readonly suspected: readonly (SuspectedWait & { readonly waiter: Workload })[];
+  readonly inputs: readonly Input[];
+  /** For each Job whose name must stay, an object that may refer to it. Needs `Detail.mentions`. */
+  readonly referrers: ReadonlyMap<Job, Resource>;
   /** What the findings may miss, and why. */
   readonly notes: readonly string[];
 }
 
-const LONGEST_OBJECT_NAME = 253;
+/** What to keep. Pod templates are most of the input, and dropping them spares time and memory. */
+export interface Detail {
+  readonly objects: boolean;
+  readonly mentions: boolean;
+}
 
-/** Pod templates are most of the input, and dropping them early spares time and memory. */
-export function takeInventory(manifests: Iterable<Manifest>, keepObjects: boolean): Inventory {
+interface Entry {
+  /** Its `waitsFor` is `waits.references`, which grows once the ConfigMaps' scripts are known. */
+  readonly workload: Workload;
+  readonly waits: Waits;
+}
+
+interface Scripts extends Pick<Resource, 'name' | 'namespace'> {
+  readonly texts: ReadonlyMap<string, string>;
+}
+
+export function takeInventory(manifests: Iterable<Manifest>, detail: Detail): Inventory {
   const jobs: Job[] = [];
-  const waiters: Workload[] = [];
+  const entries: Entry[] = [];
+  const inputs: Input[] = [];
+  const scripts: Scripts[] = [];
+  const mentions: Mentions[] = [];
+  const selfNamed: Job[] = [];
   const notes: string[] = [];
   let empty = true;
   for (const manifest of manifests) {
     empty = false;
-    if (isMistypedJob(manifest.value)) {
+    const { value } = manifest;
+    if (isMistypedJob(value)) {
       notes.push(`${manifest.file}:${manifest.line}: passed over: a Job is batch/v1, of kind Job`);
     }
-    const { references, unreadable } = waitsOf(manifest.value);
-    const isJob = manifest.value.kind === 'Job' && isBatch(manifest.value.apiVersion);
-    if (!isJob && references.length + unreadable.length === 0) continue;
-    const workload = workloadOf(manifest, references);
-    const job = isJob ? jobOf(workload, manifest, keepObjects) : undefined;
+    const resource = resourceOf(manifest);
+    const waits = waitsOf(value);
+    const workload = { ...resource, waitsFor: waits.references };
+    const isJob = value.kind === 'Job' && isBatch(value.apiVersion);
+    const job = isJob ? jobOf(workload, manifest, detail.objects) : undefined;
     if (job) jobs.push(job);
-    if (references.length > 0) waiters.push(job ?? workload);
-    notes.push(...unreadable.map((why) => `${placeOf(workload)}: ${titleOf(workload)}: ${why}`));
+    if (job && labelsItsOwnName(value)) selfNamed.push(job);
+    if (Object.values(waits).some((list: unknown[]) => list.length > 0)) {
+      entries.push({ workload: job ?? workload, waits });
+    }
+    if (isInput(value)) inputs.push(inputOf(resource, value));
+    const texts = value.kind === 'ConfigMap' ? scriptsIn(value) : undefined;
+    if (texts?.size) scripts.push({ name: resource.name, namespace: resource.namespace, texts });
+    if (detail.mentions) {
+      mentions.push({ resource, texts: textsIn(value), partialNames: partialNamesIn(waits) });
+    }
   }
-  if (empty) notes.push('the input holds no objects; did the step that renders it fail?');
-  return { jobs, waiters, notes };
+  addScripts(entries, scripts);
+  return {
+    jobs,
+    waiters: entries.map(({ workload }) => workload).filter(({ waitsFor }) => waitsFor.length > 0),
+    suspected: entries.flatMap(({ workload, waits }) =>
+      waits.suspected.map((wait) => ({ ...wait, waiter: workload })),
+    ),
+    inputs,
+    referrers: new Map([
+      ...selfNamed.map((job) => [job, job] as const),
+      ...referrersOf(jobs, mentions),
+    ]),
+    notes: empty
+      ? ['the input holds no objects; did the step that renders it fail?']
+      : [...notes, ...entries.flatMap(notesOf)],
+  };
 }
 
-export function placeOf({ origin }: Workload): string {
-  return `${origin.file}:${origin.line}`;
+function addScripts(entries: readonly Entry[], scripts: readonly Scripts[]): void {
+  const configMaps = new Index(scripts, ({ name }) => [name]);
+  for (const { workload, waits } of entries) {
+    for (const use of waits.scripts) {
+      const configMap = configMaps.get(use.configMap, workload.namespace).at(-1);
+      const run = use.keys.flatMap((key) => configMap?.texts.get(key) ?? []);
+      for (const found of run.flatMap((script) => waitsOfScript(script, use))) {
+        waits.references.push(found);
+      }
+    }
+  }
 }
 
-export function titleOf({ kind, namespace, name }: Workload): string {
-  return `${clipped(kind)} ${namespace === undefined ? '' : `${clipped(namespace)}/`}${clipped(name)}`;
+function partialNamesIn({ references }: Waits): string[] {
+  return references.flatMap((each) => ('name' in each && each.name.includes('$') ? each.name : []));
 }
 
-/** A waiter is named in the finding of each of its Jobs, so its length counts many times over. */
-export function clipped(name: string): string {
-  return name.length > LONGEST_OBJECT_NAME ? `${name.slice(0, LONGEST_OBJECT_NAME)}...` : name;
+function notesOf({ workload, waits }: Entry): string[] {
+  const partial = partialNamesIn(waits).map(
+    (name) => `it waits for the Job ${clipped(name)}, but the value of that variable is not known`,
+  );
+  return [...waits.unreadable, ...partial].map(
+    (why) => `${placeOf(workload)}: ${titleOf(workload)}: ${why}`,
+  );
 }
 
 /** Volcano and others have a kind named Job too. */
@@ -77,8 +123,7 @@ function isMistypedJob({ apiVersion, kind }: Fields): boolean {
   return isBatch(apiVersion) ? kind !== 'Job' && kind !== 'CronJob' : kind === 'Job' && !apiVersion;
 }
 
-function workloadOf(manifest: Manifest, waitsFor: readonly JobReference[]): Workload {
-  const { file, line, document, path, value } = manifest;
+function resourceOf({ file, line, document, path, value }: Manifest): Resource {
   const metadata = fieldsAt(value, 'metadata');
   const name = textOf(metadata.name) || undefined;
   return {
@@ -86,20 +131,30 @@ function workloadOf(manifest: Manifest, waitsFor: readonly JobReference[]): Work
     name: name ?? textOf(metadata.generateName) ?? '',
     named: name !== undefined,
     namespace: textOf(metadata.namespace) || undefined,
-    labels: textsOf(fieldsAt(metadata, 'labels')),
+    labels: Object.fromEntries(textsOf(fieldsAt(metadata, 'labels'))),
     annotations: textsOf(fieldsAt(metadata, 'annotations')),
-    waitsFor,
     origin: { file, line, document, path },
   };
 }
 
 function jobOf(workload: Workload, manifest: Manifest, keepObject: boolean): Job {
+  const object = manifest.value;
   const refuse = (field: readonly string[], cause: string) =>
     new UsageError(`${manifest.file}:${manifest.lineOf(field)}: ${field.join('.')} ${cause}`);
   if (workload.name === '') throw refuse(['metadata', 'name'], 'of a Job is missing');
-  if (!isMap(fieldsAt(manifest.value, 'metadata').annotations ?? {})) {
+  if (!isMap(fieldsAt(object, 'metadata').annotations ?? {})) {
     throw refuse(['metadata', 'annotations'], `of ${titleOf(workload)} must be a map`);
   }
-  const hasTtl = fieldsAt(manifest.value, 'spec').ttlSecondsAfterFinished != null;
-  return { ...workload, hasTtl, object: keepObject ? manifest.value : {} };
+  const ttl = fieldsAt(object, 'spec').ttlSecondsAfterFinished;
+  const podSpec = fieldsAt(object, 'spec', 'template', 'spec');
+  const migration = seemsMigration(workload.name, podSpec);
+  return {
+    ...workload,
+    ...inputsOf(podSpec),
+    ttl: ttl == null ? undefined : Number(textOf(ttl)) || 0,
+    hashed: hasHashedName({ name: workload.name, object }),
+    seemsMigration: migration,
+    images: migration ? imagesOf(podSpec) : [],
+    object: keepObject ? object : {},
+  };
 }

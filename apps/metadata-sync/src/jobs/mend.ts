@@ -1,5 +1,6 @@
 import { editSource, encodeText, joinStreams, type ManifestSource } from '@trueup/core';
-import type { Finding } from './finding.ts';
+import type { Change, Finding } from './finding.ts';
+import type { Resource } from './resource.ts';
 
 export interface Mended {
   /** The whole input, with every change that could be made. */
@@ -11,20 +12,44 @@ export interface Mended {
 /** Clears the errors and the `immutable` warnings. Other warnings are the author's call. */
 export function mend(sources: readonly ManifestSource[], findings: readonly Finding[]): Mended {
   const due = findings.filter(({ severity, rule }) => severity === 'error' || rule === 'immutable');
-  const edits = Map.groupBy(due.flatMap(editsOf), ({ manifest }) => manifest.document.source);
-  const results = sources.map((source) => editSource(source, edits.get(source) ?? []));
-  const refused = new Set(results.flatMap((result) => result.refused.map((edit) => edit.finding)));
-  const isMended = (finding: Finding) => 'changes' in finding.remedy && !refused.has(finding);
-  const texts = results.map(({ text }) => text);
+  const { texts, mended } = edited(
+    sources,
+    due.filter(({ remedy }) => 'changes' in remedy),
+  );
+  const done = new Set(mended);
   const only = sources.length === 1 ? sources[0] : undefined;
   return {
     stream: only ? encodeText(texts.join(''), only.encoding) : Buffer.from(joinStreams(texts)),
-    mended: due.filter(isMended),
-    unmended: due.filter((finding) => !isMended(finding)),
+    mended,
+    unmended: due.filter((finding) => !done.has(finding)),
   };
 }
 
+/** Moves depend on each other, so if the editor refuses one of them, none is made. */
+function edited(
+  sources: readonly ManifestSource[],
+  findings: readonly Finding[],
+): { texts: string[]; mended: readonly Finding[] } {
+  const edits = Map.groupBy(findings.flatMap(editsOf), ({ manifest }) => manifest.document.source);
+  const results = sources.map((source) => editSource(source, edits.get(source) ?? []));
+  const refused = new Set(results.flatMap((result) => result.refused.map((edit) => edit.finding)));
+  const mended = findings.filter((finding) => !refused.has(finding));
+  if (![...refused].some(isMove)) return { texts: results.map(({ text }) => text), mended };
+  return edited(
+    sources,
+    mended.filter((finding) => !isMove(finding)),
+  );
+}
+
+function isMove({ rule }: Finding): boolean {
+  return rule === 'deadlock' || rule === 'missing-input';
+}
+
 function editsOf(finding: Finding) {
-  const changes = 'changes' in finding.remedy ? finding.remedy.changes : [];
-  return changes.map((change) => ({ ...change, manifest: finding.job.origin, finding }));
+  const { job, remedy } = finding;
+  if ('advice' in remedy) return [];
+  const on = ({ origin }: Resource, changes: readonly Change[]) =>
+    changes.map((change) => ({ ...change, manifest: origin, finding }));
+  const inputs = (remedy.inputs ?? []).flatMap(({ input, changes }) => on(input, changes));
+  return [...on(job, remedy.changes), ...inputs];
 }

@@ -1,7 +1,7 @@
 import { counted, printable, printableJson, type Palette } from '@trueup/core';
 import { describeRemedy, type Finding } from './finding.ts';
-import { placeOf, titleOf } from './inventory.ts';
 import type { Mended } from './mend.ts';
+import { placeOf, titleOf } from './resource.ts';
 import type { Tool } from './tools/tool.ts';
 
 export function checkAsJson(findings: readonly Finding[]): string {
@@ -29,11 +29,23 @@ export function fixAsText({ mended, unmended }: Mended, tool: Tool, colours: Pal
     const rules = findings.map(({ rule }) => rule).join(', ');
     return `${printable(placeOf(job))}: ${colours.green('mended')} ${rules}: ${printable(titleOf(job))}\n`;
   });
+  const inputs = new Set(
+    mended
+      .flatMap(({ remedy }) => ('inputs' in remedy && remedy.inputs) || [])
+      .map(({ input }) => input),
+  );
+  const moved = Array.from(
+    inputs,
+    (input) =>
+      `${printable(placeOf(input))}: ${colours.green('moved earlier')}: ${printable(titleOf(input))}\n`,
+  );
   const left = unmended.map((finding) =>
     paragraphOf(finding, colours.red(`cannot mend ${finding.rule}`)),
   );
-  const summary = `Changed ${counted(changed.size, 'Job')}. ${tool.afterword}\n`;
-  return [...lines, ...(changed.size > 0 ? [summary] : []), ...left].join('');
+  const edited = mended.filter(({ remedy }) => 'changes' in remedy && remedy.changes.length > 0);
+  const jobs = new Set(edited.map(({ job }) => job)).size;
+  const summary = `Changed ${counted(jobs, 'Job')}. ${tool.afterword}\n`;
+  return [...lines, ...moved, ...(jobs > 0 ? [summary] : []), ...left].join('');
 }
 
 export function notesAsText(notes: readonly string[]): string {

@@ -1,12 +1,12 @@
 import { openManifests, palette, UsageError } from '@trueup/core';
-import { takeInventory } from './inventory.ts';
+import { takeInventory, type Detail } from './inventory.ts';
 import { mend } from './mend.ts';
 import { checkAsJson, checkAsText, fixAsText, notesAsText } from './report.ts';
-import { findProblems } from './rules.ts';
-import { argoCd, type Strategy } from './tools/argocd.ts';
+import { findProblems } from './rules/find.ts';
+import { argoCd } from './tools/argocd.ts';
 import { flux } from './tools/flux.ts';
-import { helm } from './tools/helm.ts';
-import type { Tool } from './tools/tool.ts';
+import { helm, helmRelease } from './tools/helm.ts';
+import type { Strategy, Tool } from './tools/tool.ts';
 
 export interface JobsOptions {
   readonly filename?: readonly string[];
@@ -32,7 +32,7 @@ export interface Outcome {
 }
 
 const STDIN = '-';
-const TOOLS = { argocd: argoCd, flux, helm };
+const TOOLS = { argocd: argoCd, flux, helm, helmrelease: helmRelease };
 
 export async function check(options: CheckOptions, terminal: Terminal): Promise<Outcome> {
   const tool = toolOf(options);
@@ -42,9 +42,10 @@ export async function check(options: CheckOptions, terminal: Terminal): Promise<
     throw new UsageError('-f and --against cannot both read standard input');
   }
   const { manifests, heap } = await openManifests(paths, terminal.stdin);
-  const inventory = takeInventory(manifests, tool.readsSpecs || against !== undefined);
+  const inventory = takeInventory(manifests, detailFor(tool, against !== undefined));
   const old = against && (await openManifests(against, terminal.stdin, heap));
-  const findings = findProblems(inventory, tool, old && takeInventory(old.manifests, true));
+  const previous = old && takeInventory(old.manifests, { objects: true, mentions: false });
+  const findings = findProblems(inventory, tool, previous);
   const colours = palette(terminal.stdout, terminal.env);
   return {
     stdout:
@@ -59,7 +60,7 @@ export async function check(options: CheckOptions, terminal: Terminal): Promise<
 export async function fix(options: JobsOptions, terminal: Terminal): Promise<Outcome> {
   const tool = toolOf(options);
   const { sources, manifests } = await openManifests(pathsOf(options), terminal.stdin);
-  const inventory = takeInventory(manifests, tool.readsSpecs);
+  const inventory = takeInventory(manifests, detailFor(tool, false));
   const result = mend(sources, findProblems(inventory, tool));
   const colours = palette(terminal.stderr, terminal.env);
   return {
@@ -74,6 +75,11 @@ function toolOf(options: JobsOptions): Tool {
     throw new UsageError(`--strategy hook needs --for argocd, not --for ${options.for}`);
   }
   return TOOLS[options.for](options.strategy);
+}
+
+function detailFor({ recreation }: Tool, compares: boolean): Detail {
+  const renames = recreation.by === 'name';
+  return { objects: renames || compares, mentions: renames };
 }
 
 function pathsOf({ filename }: JobsOptions): readonly string[] {

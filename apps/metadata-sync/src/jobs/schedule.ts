@@ -1,20 +1,32 @@
-import { WaitGraph, type Chain } from './graph.ts';
-import type { Inventory, Workload } from './inventory.ts';
-import { compareSlots, type Slot, type Tool } from './tools/tool.ts';
+import { JobDirectory } from './directory.ts';
+import { WaitGraph, type Chain, type Group } from './graph.ts';
+import type { Inventory } from './inventory.ts';
+import type { Workload } from './resource.ts';
+import { compareSlots, isInTime, type Slot, type Tool } from './tools/tool.ts';
 
 /** Who needs each Job, and how early, under one tool. */
 export interface Schedule {
+  readonly directory: JobDirectory;
+  readonly graph: WaitGraph;
   /** Holds every awaited Job, with the chain from its earliest waiter. */
   readonly earliest: ReadonlyMap<Workload, Chain>;
   /** The same, counting only the waiters that the tool itself always waits for. */
   readonly blocking: ReadonlyMap<Workload, Chain>;
   readonly cycles: ReadonlyMap<Workload, readonly Workload[]>;
+  /** For each awaited Job, one direct waiter for each set of runs that its waiters are hooks of. */
+  readonly direct: ReadonlyMap<Workload, ReadonlyMap<string, Workload>>;
 }
 
-const NEVER: Slot = { phase: Number.MAX_SAFE_INTEGER, wave: 0, description: 'never' };
+const NEVER: Slot = {
+  phase: Number.MAX_SAFE_INTEGER,
+  wave: 0,
+  onInstall: false,
+  description: 'never',
+};
 
 export function scheduleOf(inventory: Inventory, tool: Tool): Schedule {
-  const graph = new WaitGraph(inventory);
+  const directory = new JobDirectory(inventory.jobs);
+  const graph = new WaitGraph(groupsOf(inventory.waiters, directory, tool));
   // Among equals, a chain is told from the workload at its top.
   const isJob = (waiter: Workload) => Number(waiter.kind === 'Job');
   const waiters = inventory.waiters
@@ -24,5 +36,30 @@ export function scheduleOf(inventory: Inventory, tool: Tool): Schedule {
   const blockers = waiters.filter((waiter) => tool.waitsOnlyWith(waiter) === undefined);
   const earliest = graph.chainsFrom(waiters);
   const blocking = blockers.length === waiters.length ? earliest : graph.chainsFrom(blockers);
-  return { earliest, blocking, cycles: graph.cycles() };
+  const direct = graph.distinctWaiters((waiter) => tool.runsOf(waiter).join());
+  return { directory, graph, earliest, blocking, cycles: graph.cycles(), direct };
+}
+
+function groupsOf(waiters: readonly Workload[], directory: JobDirectory, tool: Tool) {
+  const narrowed = new Map<Group, Map<string, Group>>();
+  /** A selector on a command line finds the Jobs that exist. It hangs only if none does. */
+  const existing = (group: Group, slot: Slot): Group => {
+    const bySlot = narrowed.get(group) ?? new Map<string, Group>();
+    narrowed.set(group, bySlot);
+    const key = `${slot.description} ${slot.turn}`;
+    const known = bySlot.get(key);
+    if (known) return known;
+    const inTime = group.filter((job) => isInTime(tool.slotOf(job), slot));
+    const installed = group.filter((job) => tool.slotOf(job)?.onInstall);
+    const jobs = [inTime, installed].find(({ length }) => length > 0) ?? group;
+    bySlot.set(key, jobs);
+    return jobs;
+  };
+  const groupsOfOne = (waiter: Workload) =>
+    waiter.waitsFor.map((reference) => {
+      const group = directory.find(reference, waiter.namespace);
+      const partial = 'selector' in reference && reference.existingOnly;
+      return partial ? existing(group, tool.slotOf(waiter) ?? NEVER) : group;
+    });
+  return new Map(waiters.map((waiter) => [waiter, groupsOfOne(waiter)]));
 }

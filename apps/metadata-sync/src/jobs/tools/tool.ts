@@ -1,13 +1,18 @@
 import type { Change, Remedy } from '../finding.ts';
-import type { Job, Workload } from '../inventory.ts';
+import type { Job, Resource } from '../resource.ts';
 
-/** When a tool creates an object. */
+/** How `fix` lets a plain Job change. `replace` is each tool's own way. */
+export type Strategy = 'replace' | 'hook' | 'rename';
+
+/** When a tool first creates an object. */
 export interface Slot {
   /** The phase's place in the tool's order. */
   readonly phase: number;
   readonly wave: number;
   /** Orders the objects of one wave, where the tool runs them one at a time. */
   readonly turn?: string;
+  /** False for what only a failure or an upgrade brings. */
+  readonly onInstall: boolean;
   readonly description: string;
 }
 
@@ -25,36 +30,52 @@ export type Treatment =
   /** Never run, or run only outside of a sync. */
   | { readonly as: 'aside' };
 
-/** What is known of a Job's waiters. */
-export interface Demand {
-  readonly awaited: boolean;
-  /** That of the earliest waiter, direct or not. */
-  readonly slot: Slot | undefined;
-}
-
 /** What the rules need to know of a deployment tool. */
 export interface Tool {
   readonly name: string;
   /** Whether it brings back a deleted Job on its own. */
   readonly selfHeals: boolean;
-  /** Whether it has to see whole Jobs, and not just their metadata. */
-  readonly readsSpecs: boolean;
+  /** The runs of hooks that come with an apply of the plain objects. None if it has no hooks. */
+  readonly runsAfterApply: readonly string[];
   /** What `fix` says after it changed something. */
   readonly afterword: string;
-  treatmentOf(job: Job): Treatment;
-  /** Undefined for an object that a first sync does not create. */
-  slotOf(workload: Workload): Slot | undefined;
-  /** Set where the tool waits for this object only when asked to; names the way of asking. */
-  waitsOnlyWith(workload: Workload): string | undefined;
   /** Lets a plain Job take a change to an immutable field. */
-  recreate(job: Job, demand: Demand): Remedy;
-  /** Runs a Job no later than `slot`. */
-  advance(job: Job, slot: Slot): Remedy;
+  readonly recreation: Recreation;
+  treatmentOf(job: Job): Treatment;
+  /**
+   * Undefined for an object that no install or upgrade creates. With `phase`, a copy that is
+   * deleted again before that phase does not count.
+   */
+  slotOf(resource: Resource, phase?: number): Slot | undefined;
+  /** Why it has no slot, where that is not plain from its hook's events. */
+  whySkipped(job: Job): string | undefined;
+  /**
+   * The runs that create the object as a hook; none for a plain object. A hook that is deleted on
+   * success stays until the end of its run.
+   */
+  runsOf(resource: Resource): readonly string[];
+  /** Set where the tool waits for this object only when asked to; names the way of asking. */
+  waitsOnlyWith(resource: Resource): string | undefined;
+  /** Runs a Job no later than `slot`, which is that of `waiter`. */
+  advance(job: Job, slot: Slot, waiter: Resource): Remedy;
+  /** Creates an object that a Job needs by `slot`, where that is safe for later syncs too. */
+  advanceInput(input: Resource, slot: Slot): Remedy;
   /** Keeps a hook until the next sync replaces it. */
   keepHook(job: Job): readonly Change[];
 }
 
+export type Recreation =
+  /** `latest` is the slot of the Job's earliest waiter, if the Job may move there. */
+  | { readonly by: 'annotation'; changes(job: Job, latest: Slot | undefined): readonly Change[] }
+  /** `changes` go with the new name. `otherwise` is the advice for a Job whose name must stay. */
+  | { readonly by: 'name'; changes(job: Job): readonly Change[]; readonly otherwise: string };
+
 export function compareSlots(a: Slot, b: Slot): number {
   const [first = '', second = ''] = [a.turn, b.turn];
   return a.phase - b.phase || a.wave - b.wave || Number(first > second) - Number(first < second);
+}
+
+/** Whether an object with the slot `own` exists by the slot `needed`. */
+export function isInTime(own: Slot | undefined, needed: Slot): boolean {
+  return own !== undefined && compareSlots(own, needed) <= 0;
 }

@@ -1,46 +1,28 @@
 import { isMap } from '@trueup/core';
-import { commaSeparated, fieldsAt, itemsOf, textOf, textsOf } from './fields.ts';
-import type { Fields } from './fields.ts';
+import { commaSeparated, fieldsAt, itemsOf, textOf, textsOf, type Fields } from '../fields.ts';
+import { containersOf } from '../pod.ts';
+import type { JobReference } from './reference.ts';
 
 export const WAITS_FOR_JOBS = 'trueup.dev/waits-for-jobs';
 const LIST_VARIABLE = 'DEPENDENCY_JOBS';
 const JSON_VARIABLE = 'DEPENDENCY_JOBS_JSON';
 
-/** How a waiter names Jobs. Without a namespace it means its own. */
-export type JobReference = { readonly namespace: string | undefined } & (
-  | { readonly name: string }
-  | { readonly labels: ReadonlyMap<string, string> }
-);
-
-export interface Waits {
-  readonly references: readonly JobReference[];
-  /** Why some of what the object waits for is not known. */
-  readonly unreadable: readonly string[];
-}
-
-/** What an object of any kind waits for, itself or through its Job and pod templates. */
-export function waitsOf(object: Fields): Waits {
-  const jobTemplate = fieldsAt(object, 'spec', 'jobTemplate');
-  const levels = [
-    object,
-    fieldsAt(object, 'spec', 'template'),
-    jobTemplate,
-    fieldsAt(jobTemplate, 'spec', 'template'),
-  ];
-  const found = levels.flatMap((level) => [
-    listed(textOf(fieldsAt(level, 'metadata', 'annotations')[WAITS_FOR_JOBS])),
-    ...variablesOf(fieldsAt(level, 'spec')).map(waitsOfVariable),
-  ]);
-  return {
-    references: found.flatMap((each) => (typeof each === 'string' ? [] : each)),
-    unreadable: found.filter((each) => typeof each === 'string'),
-  };
-}
-
-function variablesOf(podSpec: Fields): Fields[] {
-  return [...itemsOf(podSpec.initContainers), ...itemsOf(podSpec.containers)].flatMap(({ env }) =>
+/**
+ * What an object or template lists in our annotation and in kubernetes-entrypoint's variables.
+ * A text in the result says why a list cannot be read.
+ */
+export function declaredWaits(template: Fields): (JobReference | string)[] {
+  const variables = containersOf(fieldsAt(template, 'spec')).flatMap(({ env }) =>
     itemsOf(env).filter(({ name }) => name === LIST_VARIABLE || name === JSON_VARIABLE),
   );
+  return [
+    ...listed(annotationOf(template)),
+    ...variables.flatMap<JobReference | string>(waitsOfVariable),
+  ];
+}
+
+export function annotationOf(template: Fields): string | undefined {
+  return textOf(fieldsAt(template, 'metadata', 'annotations')[WAITS_FOR_JOBS]);
 }
 
 function waitsOfVariable({ name, value, valueFrom }: Fields): JobReference[] | string {
@@ -64,7 +46,9 @@ function referenceOf(entry: Fields): JobReference[] {
   const namespace = textOf(entry.namespace) || undefined;
   const name = textOf(entry.name);
   if (name) return [{ namespace, name }];
-  return isMap(entry.labels) ? [{ namespace, labels: textsOf(entry.labels) }] : [];
+  if (!isMap(entry.labels)) return [];
+  const selector = { matchLabels: Object.fromEntries(textsOf(entry.labels)) };
+  return [{ namespace, selector, existingOnly: false }];
 }
 
 function jsonOf(text: string): unknown {

@@ -1,0 +1,92 @@
+import { Index } from './directory.ts';
+import { fieldsAt, itemsOf, textOf, type Fields } from './fields.ts';
+import type { ObjectName } from './pod.ts';
+import type { Job, Resource } from './resource.ts';
+
+/** An object that a Job may need: one that its pod refers to, or one that gives it rights. */
+export interface Input extends Resource {
+  /** Why `fix` may not change when it is created. */
+  readonly pinned: string | undefined;
+  /** Set for a RoleBinding or ClusterRoleBinding. */
+  readonly binding: Binding | undefined;
+}
+
+interface Binding {
+  readonly role: ObjectName;
+  readonly accounts: readonly Pick<Resource, 'name' | 'namespace'>[];
+}
+
+/** The documents of one kind and name. Charts often have a hook beside a plain copy. */
+export type Copies = readonly Input[];
+
+const CLAIM = 'PersistentVolumeClaim';
+const CORE_KINDS: readonly unknown[] = ['ServiceAccount', 'ConfigMap', 'Secret', CLAIM];
+const RBAC_GROUP = 'rbac.authorization.k8s.io/';
+
+export function isInput({ apiVersion, kind }: Fields): boolean {
+  if (apiVersion === 'v1') return CORE_KINDS.includes(kind);
+  return typeof apiVersion === 'string' && apiVersion.startsWith(RBAC_GROUP);
+}
+
+export function inputOf(resource: Resource, object: Fields): Input {
+  // Charts put a namespace on cluster-wide objects too, where it means nothing.
+  const namespace = resource.kind.startsWith('Cluster') ? undefined : resource.namespace;
+  const binding = resource.kind.endsWith('Binding') ? bindingOf(object, namespace) : undefined;
+  return { ...resource, namespace, pinned: pinOf(object), binding };
+}
+
+/** Finds what a Job needs among the objects of the stream. */
+export class InputDirectory {
+  readonly #objects: Index<Input>;
+  readonly #grants: Index<{ name: string; namespace: string | undefined; binding: Input }>;
+
+  constructor(inputs: readonly Input[]) {
+    this.#objects = new Index(inputs, (input) => (input.named ? [keyOf(input)] : []));
+    const grants = inputs.flatMap((binding) =>
+      (binding.binding?.accounts ?? []).map((account) => ({ ...account, binding })),
+    );
+    this.#grants = new Index(grants, ({ name }) => [name]);
+  }
+
+  /** What the Job's pod cannot start without. */
+  inputsOf({ inputs, namespace }: Job): Copies[] {
+    return [...new Set(inputs.map((input) => this.#find(input, namespace)))];
+  }
+
+  /** The bindings of the Job's ServiceAccount, and their roles. */
+  rightsOf({ serviceAccount, namespace }: Job): Copies[] {
+    const found = this.#grants
+      .get(serviceAccount, namespace)
+      .flatMap(({ binding }) =>
+        [binding, binding.binding?.role].flatMap((name) =>
+          name ? [this.#find(name, binding.namespace)] : [],
+        ),
+      );
+    return [...new Set(found)];
+  }
+
+  #find(name: ObjectName, namespace: string | undefined): Copies {
+    return this.#objects.get(keyOf(name), namespace);
+  }
+}
+
+function keyOf({ kind, name }: ObjectName): string {
+  return `${kind}/${name}`;
+}
+
+function pinOf(object: Fields): string | undefined {
+  if (object.kind === CLAIM) return 'a claim may need its StorageClass or volume first';
+  const { annotations } = fieldsAt(object, 'metadata');
+  return Array.isArray(annotations) ? 'its annotations are not a map' : undefined;
+}
+
+function bindingOf(object: Fields, ownNamespace: string | undefined): Binding {
+  const { kind, name } = fieldsAt(object, 'roleRef');
+  const accounts = itemsOf(object.subjects)
+    .filter((subject) => subject.kind === 'ServiceAccount')
+    .map((subject) => ({
+      name: textOf(subject.name) ?? '',
+      namespace: textOf(subject.namespace) || ownNamespace,
+    }));
+  return { role: { kind: textOf(kind) ?? '', name: textOf(name) ?? '' }, accounts };
+}

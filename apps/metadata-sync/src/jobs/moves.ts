@@ -1,0 +1,136 @@
+import type { Change, InputChange, Remedy } from './finding.ts';
+import { InputDirectory, type Copies, type Input } from './inputs.ts';
+import type { Inventory } from './inventory.ts';
+import { titleOf, type Job } from './resource.ts';
+import type { Schedule } from './schedule.ts';
+import { isInTime, type Slot, type Tool } from './tools/tool.ts';
+import { LEAVE_ALONE, wrongEventOf } from './wrong-event.ts';
+
+/** An object that a Job needs, and when it is first created. */
+export interface LateInput {
+  readonly input: Input;
+  readonly slot: Slot;
+}
+
+/** What it takes for a Job to find all that it needs at `slot`. */
+type Move =
+  | { readonly slot: Slot; readonly changes: readonly Change[]; readonly inputs: readonly Input[] }
+  | { readonly advice: string };
+
+/**
+ * Decides which Jobs and inputs are created earlier. A Job moves together with all that it needs,
+ * or not at all, and an input that several Jobs need goes to the earliest of them.
+ */
+export class Moves {
+  readonly #tool: Tool;
+  readonly #directory: InputDirectory;
+  /** The first of some copies that lasts until a phase, by that phase. */
+  readonly #firsts = new Map<Copies, Map<number, LateInput | undefined>>();
+  /** For Jobs that run after one of their waiters. */
+  readonly #ofJobs = new Map<Job, Move>();
+  /** For Jobs that run before one of their inputs. */
+  readonly #ofInputs = new Map<Job, Move>();
+  readonly #targets = new Map<Input, Slot>();
+
+  constructor({ jobs, inputs }: Inventory, schedule: Schedule, tool: Tool) {
+    this.#tool = tool;
+    this.#directory = new InputDirectory(inputs);
+    for (const job of jobs) this.#plan(job, schedule);
+    const stuck = jobs.filter(
+      (job) => schedule.cycles.has(job) || 'advice' in (this.#ofJobs.get(job) ?? {}),
+    );
+    const blockers = schedule.graph.waitersOf(stuck);
+    for (const [job, move] of this.#ofJobs) {
+      const blocker = blockers.get(job);
+      if (!blocker || 'advice' in move) continue;
+      this.#ofJobs.set(job, { advice: `first mend ${titleOf(blocker)}, which it waits for` });
+    }
+    for (const move of [...this.#ofJobs.values(), ...this.#ofInputs.values()]) this.#claim(move);
+  }
+
+  /** The inputs that the stream creates only after the Job. */
+  lateInputsOf(job: Job): LateInput[] {
+    const slot = this.#tool.slotOf(job);
+    return slot ? this.#lateAmong(this.#directory.inputsOf(job), slot) : [];
+  }
+
+  /** Set for a Job that runs after one of its waiters. */
+  remedyForDeadlock(job: Job): Remedy | undefined {
+    return this.#remedyOf(this.#ofJobs.get(job));
+  }
+
+  /** Set for a Job with late inputs. */
+  remedyForInputs(job: Job): Remedy | undefined {
+    return this.#remedyOf(this.#ofInputs.get(job));
+  }
+
+  #plan(job: Job, { earliest }: Schedule): void {
+    const own = this.#tool.slotOf(job);
+    const leave = wrongEventOf(job, this.#tool) && LEAVE_ALONE;
+    if (own && this.lateInputsOf(job).length > 0) {
+      this.#ofInputs.set(job, leave || this.#moveTo(job, own, undefined));
+    }
+    const waiter = earliest.get(job)?.first;
+    const needed = waiter && this.#tool.slotOf(waiter);
+    if (!needed || isInTime(own, needed)) return;
+    const remedy = leave || this.#tool.advance(job, needed, waiter);
+    this.#ofJobs.set(job, 'advice' in remedy ? remedy : this.#moveTo(job, needed, remedy.changes));
+  }
+
+  /** `changes` move the Job itself. Without them it is at `slot` already. */
+  #moveTo(job: Job, slot: Slot, changes: readonly Change[] | undefined): Move {
+    const late = this.#lateAmong(this.#directory.inputsOf(job), slot);
+    const account = late.find(({ input }) => input.kind === 'ServiceAccount');
+    // The Job keeps the rights that it would have had, had it run where it or its account was.
+    const lastPhase = Math.max(this.#tool.slotOf(job)?.phase ?? 0, account?.slot.phase ?? 0);
+    const rights = changes || account ? this.#lateAmong(this.#directory.rightsOf(job), slot) : [];
+    const needs = [...late, ...rights.filter((each) => each.slot.phase <= lastPhase)];
+    for (const { input } of needs) {
+      const remedy = this.#tool.advanceInput(input, slot);
+      const cannot = `${titleOf(input)} cannot safely be created by ${slot.description}`;
+      if ('advice' in remedy) return { advice: `${cannot}: ${remedy.advice}` };
+      if (input.pinned)
+        return { advice: `${cannot}, since ${input.pinned}: reorder them yourself` };
+    }
+    return { slot, changes: changes ?? [], inputs: needs.map(({ input }) => input) };
+  }
+
+  #lateAmong(needs: readonly Copies[], slot: Slot): LateInput[] {
+    return needs.flatMap((copies) => {
+      const first = this.#firstOf(copies, slot.phase);
+      return first && !isInTime(first.slot, slot) ? [first] : [];
+    });
+  }
+
+  /** An object that the tool never creates is taken to come from elsewhere. */
+  #firstOf(copies: Copies, phase: number): LateInput | undefined {
+    const byPhase = this.#firsts.get(copies) ?? new Map<number, LateInput | undefined>();
+    if (byPhase.has(phase)) return byPhase.get(phase);
+    let first: LateInput | undefined;
+    for (const input of copies) {
+      const slot = this.#tool.slotOf(input, phase);
+      if (slot && !isInTime(first?.slot, slot)) first = { input, slot };
+    }
+    this.#firsts.set(copies, byPhase.set(phase, first));
+    return first;
+  }
+
+  #claim(move: Move): void {
+    if ('advice' in move) return;
+    for (const input of move.inputs) {
+      const known = this.#targets.get(input) ?? move.slot;
+      // A hook has one wave for all its phases, so the lowest must serve.
+      const wave = Math.min(known.wave, move.slot.wave);
+      this.#targets.set(input, { ...(known.phase < move.slot.phase ? known : move.slot), wave });
+    }
+  }
+
+  #remedyOf(move: Move | undefined): Remedy | undefined {
+    if (!move || 'advice' in move) return move;
+    const inputs = move.inputs.flatMap((input): InputChange[] => {
+      const remedy = this.#tool.advanceInput(input, this.#targets.get(input) ?? move.slot);
+      return 'changes' in remedy ? [{ input, changes: remedy.changes }] : [];
+    });
+    return { changes: move.changes, inputs };
+  }
+}
