@@ -107,6 +107,12 @@ test('--against names the field that changes, and is silent about the rest', asy
   expect(stdout).toContain('Checked 3 Jobs: 2 errors, 0 warnings.');
 });
 
+test('the command line takes --for helmrelease and --strategy rename', async () => {
+  const args = ['fix', '--for', 'helmrelease', '--strategy', 'rename'];
+  const { code, stdout } = await jobs(args, streamOf([job('a')]));
+  expect([code, objectsOf(stdout)[0].metadata.name]).toEqual([0, 'a-e7ecbf7f']);
+});
+
 test('control characters in a name do not reach the terminal', async () => {
   const { stdout } = await jobs(['check'], JSON.stringify(job('a\u001b[2J')));
   expect(stdout).toContain('Job a\\u001b[2J');

@@ -1,5 +1,5 @@
 import { matchesSelector, type LabelSelector } from '@trueup/core';
-import { append } from './multimap.ts';
+import { append, cached } from './maps.ts';
 import type { Job, Resource } from './resource.ts';
 import { ANY_NAMESPACE, type JobReference } from './waits/reference.ts';
 import { equalitiesOf } from './waits/selector.ts';
@@ -62,9 +62,7 @@ export class JobDirectory {
     const namespace = reference.namespace ?? ownNamespace;
     if ('name' in reference) return this.named(namespace, reference.name);
     const question = JSON.stringify([namespace, reference.selector]);
-    const jobs = this.#selections.get(question) ?? this.#select(namespace, reference.selector);
-    this.#selections.set(question, jobs);
-    return jobs;
+    return cached(this.#selections, question, () => this.#select(namespace, reference.selector));
   }
 
   #select(namespace: string | undefined, selector: LabelSelector): readonly Job[] {

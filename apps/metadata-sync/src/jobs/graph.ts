@@ -1,5 +1,5 @@
 import { cyclesIn } from './cycles.ts';
-import { append } from './multimap.ts';
+import { append } from './maps.ts';
 import { titleOf, type Job, type Workload } from './resource.ts';
 
 /** Who waits for a Job: `waiter` directly, and `first` at the far end. */

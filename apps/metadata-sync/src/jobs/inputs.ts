@@ -1,5 +1,6 @@
 import { Index } from './directory.ts';
 import { fieldsAt, itemsOf, textOf, type Fields } from './fields.ts';
+import { cached } from './maps.ts';
 import type { ObjectName } from './pod.ts';
 import type { Job, Resource } from './resource.ts';
 
@@ -39,6 +40,7 @@ export function inputOf(resource: Resource, object: Fields): Input {
 export class InputDirectory {
   readonly #objects: Index<Input>;
   readonly #grants: Index<{ name: string; namespace: string | undefined; binding: Input }>;
+  readonly #rights = new Map<object, Copies[]>();
 
   constructor(inputs: readonly Input[]) {
     this.#objects = new Index(inputs, (input) => (input.named ? [keyOf(input)] : []));
@@ -55,14 +57,15 @@ export class InputDirectory {
 
   /** The bindings of the Job's ServiceAccount, and their roles. */
   rightsOf({ serviceAccount, namespace }: Job): Copies[] {
-    const found = this.#grants
-      .get(serviceAccount, namespace)
-      .flatMap(({ binding }) =>
+    const grants = this.#grants.get(serviceAccount, namespace);
+    return cached(this.#rights, grants, () => {
+      const found = grants.flatMap(({ binding }) =>
         [binding, binding.binding?.role].flatMap((name) =>
           name ? [this.#find(name, binding.namespace)] : [],
         ),
       );
-    return [...new Set(found)];
+      return [...new Set(found)];
+    });
   }
 
   #find(name: ObjectName, namespace: string | undefined): Copies {

@@ -30,7 +30,7 @@ function edited(
   sources: readonly ManifestSource[],
   findings: readonly Finding[],
 ): { texts: string[]; mended: readonly Finding[] } {
-  const edits = Map.groupBy(findings.flatMap(editsOf), ({ manifest }) => manifest.document.source);
+  const edits = Map.groupBy(editsOf(findings), ({ manifest }) => manifest.document.source);
   const results = sources.map((source) => editSource(source, edits.get(source) ?? []));
   const refused = new Set(results.flatMap((result) => result.refused.map((edit) => edit.finding)));
   const mended = findings.filter((finding) => !refused.has(finding));
@@ -45,11 +45,18 @@ function isMove({ rule }: Finding): boolean {
   return rule === 'deadlock' || rule === 'missing-input';
 }
 
-function editsOf(finding: Finding) {
-  const { job, remedy } = finding;
-  if ('advice' in remedy) return [];
-  const on = ({ origin }: Resource, changes: readonly Change[]) =>
-    changes.map((change) => ({ ...change, manifest: origin, finding }));
-  const inputs = (remedy.inputs ?? []).flatMap(({ input, changes }) => on(input, changes));
-  return [...on(job, remedy.changes), ...inputs];
+/** An input that several Jobs need is edited once. */
+function* editsOf(findings: readonly Finding[]) {
+  const moved = new Set<Resource>();
+  for (const finding of findings) {
+    const { job, remedy } = finding;
+    if ('advice' in remedy) continue;
+    const on = ({ origin }: Resource, changes: readonly Change[]) =>
+      changes.map((change) => ({ ...change, manifest: origin, finding }));
+    yield* on(job, remedy.changes);
+    for (const { input, changes } of remedy.inputs ?? []) {
+      if (!moved.has(input)) yield* on(input, changes);
+      moved.add(input);
+    }
+  }
 }

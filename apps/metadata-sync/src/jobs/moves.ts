@@ -1,6 +1,7 @@
 import type { Change, InputChange, Remedy } from './finding.ts';
 import { InputDirectory, type Copies, type Input } from './inputs.ts';
 import type { Inventory } from './inventory.ts';
+import { cached } from './maps.ts';
 import { titleOf, type Job } from './resource.ts';
 import type { Schedule } from './schedule.ts';
 import { isInTime, type Slot, type Tool } from './tools/tool.ts';
@@ -31,6 +32,7 @@ export class Moves {
   /** For Jobs that run before one of their inputs. */
   readonly #ofInputs = new Map<Job, Move>();
   readonly #targets = new Map<Input, Slot>();
+  readonly #inputChanges = new Map<Input, InputChange>();
 
   constructor({ jobs, inputs }: Inventory, schedule: Schedule, tool: Tool) {
     this.#tool = tool;
@@ -104,15 +106,15 @@ export class Moves {
 
   /** An object that the tool never creates is taken to come from elsewhere. */
   #firstOf(copies: Copies, phase: number): LateInput | undefined {
-    const byPhase = this.#firsts.get(copies) ?? new Map<number, LateInput | undefined>();
-    if (byPhase.has(phase)) return byPhase.get(phase);
-    let first: LateInput | undefined;
-    for (const input of copies) {
-      const slot = this.#tool.slotOf(input, phase);
-      if (slot && !isInTime(first?.slot, slot)) first = { input, slot };
-    }
-    this.#firsts.set(copies, byPhase.set(phase, first));
-    return first;
+    const byPhase = cached(this.#firsts, copies, () => new Map<number, LateInput | undefined>());
+    return cached(byPhase, phase, () => {
+      let first: LateInput | undefined;
+      for (const input of copies) {
+        const slot = this.#tool.slotOf(input, phase);
+        if (slot && !isInTime(first?.slot, slot)) first = { input, slot };
+      }
+      return first;
+    });
   }
 
   #claim(move: Move): void {
@@ -127,10 +129,12 @@ export class Moves {
 
   #remedyOf(move: Move | undefined): Remedy | undefined {
     if (!move || 'advice' in move) return move;
-    const inputs = move.inputs.flatMap((input): InputChange[] => {
-      const remedy = this.#tool.advanceInput(input, this.#targets.get(input) ?? move.slot);
-      return 'changes' in remedy ? [{ input, changes: remedy.changes }] : [];
-    });
+    const inputs = move.inputs.map((input) =>
+      cached(this.#inputChanges, input, () => {
+        const remedy = this.#tool.advanceInput(input, this.#targets.get(input) ?? move.slot);
+        return { input, changes: 'changes' in remedy ? remedy.changes : [] };
+      }),
+    );
     return { changes: move.changes, inputs };
   }
 }

@@ -1,6 +1,7 @@
 import { JobDirectory } from './directory.ts';
 import { WaitGraph, type Chain, type Group } from './graph.ts';
 import type { Inventory } from './inventory.ts';
+import { cached } from './maps.ts';
 import type { Workload } from './resource.ts';
 import { compareSlots, isInTime, type Slot, type Tool } from './tools/tool.ts';
 
@@ -41,19 +42,18 @@ export function scheduleOf(inventory: Inventory, tool: Tool): Schedule {
 }
 
 function groupsOf(waiters: readonly Workload[], directory: JobDirectory, tool: Tool) {
+  const slots = new Map<Workload, Slot | undefined>();
+  const slotOf = (job: Workload) => cached(slots, job, () => tool.slotOf(job));
   const narrowed = new Map<Group, Map<string, Group>>();
   /** A selector on a command line finds the Jobs that exist. It hangs only if none does. */
   const existing = (group: Group, slot: Slot): Group => {
-    const bySlot = narrowed.get(group) ?? new Map<string, Group>();
-    narrowed.set(group, bySlot);
-    const key = `${slot.description} ${slot.turn}`;
-    const known = bySlot.get(key);
-    if (known) return known;
-    const inTime = group.filter((job) => isInTime(tool.slotOf(job), slot));
-    const installed = group.filter((job) => tool.slotOf(job)?.onInstall);
-    const jobs = [inTime, installed].find(({ length }) => length > 0) ?? group;
-    bySlot.set(key, jobs);
-    return jobs;
+    const bySlot = cached(narrowed, group, () => new Map<string, Group>());
+    return cached(bySlot, `${slot.description} ${slot.turn}`, () => {
+      const inTime = group.filter((job) => isInTime(slotOf(job), slot));
+      const installed = group.filter((job) => slotOf(job)?.onInstall);
+      const jobs = [inTime, installed].find(({ length }) => length > 0) ?? group;
+      return jobs.length === group.length ? group : jobs;
+    });
   };
   const groupsOfOne = (waiter: Workload) =>
     waiter.waitsFor.map((reference) => {

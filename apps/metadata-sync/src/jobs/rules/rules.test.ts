@@ -15,12 +15,14 @@ import {
   WAITS,
   WAVE,
   WEIGHT,
-} from '../../test/fixtures/jobs/manifests.ts';
+} from '../../../test/fixtures/jobs/manifests.ts';
 
 const FORCED = { [OPTIONS]: 'Force=true,Replace=true' };
 const POST = { [HELM_HOOK]: 'post-install,post-upgrade' };
 const SYNC_HOOK = { [HOOK]: 'Sync', [POLICY]: 'BeforeHookCreation' };
 const TTL = { ttlSecondsAfterFinished: 0 };
+const DAY = { ttlSecondsAfterFinished: 86_400 };
+const GOES = { [HELM_POLICY]: 'before-hook-creation,hook-succeeded' };
 const api = (annotations = {}) => deployment({ [WAITS]: 'a', ...annotations });
 
 /** The last object is the Job. `gains` are its new annotations; without them it cannot be mended. */
@@ -167,6 +169,31 @@ describe('Argo CD', () => {
       [],
       {},
     ],
+    ['five minutes are ample', [job('a', POST, { ttlSecondsAfterFinished: 300 })], [], {}],
+    [
+      'a second less is not',
+      [job('a', POST, { ttlSecondsAfterFinished: 299 })],
+      ['warning hook-stuck'],
+      {},
+    ],
+    [
+      'a hook may go once the hooks that wait for it have run',
+      [job('b', { ...POST, [WAITS]: 'a' }), job('a', { [HOOK]: 'PreSync', ...GOES }, DAY)],
+      [],
+      {},
+    ],
+    [
+      'but not if a workload waits too',
+      [api(), job('b', { ...POST, [WAITS]: 'a' }), job('a', SYNC_HOOK, DAY)],
+      ['error must-persist'],
+      {},
+    ],
+    [
+      'a delete hook that is also a Sync hook runs at install',
+      [job('a', { ...SYNC_HOOK, [HELM_HOOK]: 'post-delete' })],
+      ['warning wrong-event'],
+      {},
+    ],
     ["a hook's TTL races with its result", [job('a', POST, TTL)], ['warning hook-stuck'], {}],
     [
       'a Job that waits for itself is a cycle',
@@ -222,6 +249,26 @@ describe('Flux', () => {
       [],
       {},
     ],
+    ...[
+      { 'kustomize.toolkit.fluxcd.io/ssa': 'Ignore' },
+      { 'kustomize.toolkit.fluxcd.io/reconcile': 'disabled' },
+      { 'config.kubernetes.io/local-config': 'true' },
+    ].flatMap((skip) => [
+      [`${Object.keys(skip)} never comes`, [api(), job('a', skip)], ['error deadlock'], undefined],
+      [`${Object.keys(skip)} on both holds nothing up`, [api(skip), job('a', skip)], [], {}],
+    ]),
+    ...['pre-delete', 'post-delete, test', 'test-success', 'pre-rollback'].map((event) => [
+      `a ${event} hook would run at install, and is left alone`,
+      [job('a', { [HELM_HOOK]: event })],
+      ['warning wrong-event'],
+      {},
+    ]),
+    [
+      'a hook that is meant for an install too is forced',
+      [job('a', { [HELM_HOOK]: 'post-install,post-delete' })],
+      ['warning immutable'],
+      { [FORCE]: 'enabled' },
+    ],
     [
       'a TTL would run it for ever',
       [job('a', { [FORCE]: 'enabled' }, TTL)],
@@ -259,6 +306,25 @@ describe('Helm', () => {
       ['error deadlock'],
       undefined,
     ],
+    ...['pre-install,pre-instal', 'pre-install,', 'crd-install'].map((events) => [
+      `a hook of "${events}" is dropped`,
+      [api(), job('a', { [HELM_HOOK]: events })],
+      ['error deadlock'],
+      undefined,
+    ]),
+    [
+      'upgrade hooks have an order too',
+      [hook('A', { [HELM_HOOK]: 'pre-upgrade' }), job('a', { [HELM_HOOK]: 'pre-upgrade' })],
+      ['error deadlock'],
+      undefined,
+    ],
+    ['a hook goes only after its whole event', [hook('b'), job('a', { ...POST, ...GOES })], [], {}],
+    [
+      'so a waiter of another event misses it',
+      [hook('b'), job('a', { [HELM_HOOK]: 'post-install', ...GOES })],
+      ['error must-persist'],
+      { [HELM_POLICY]: 'before-hook-creation' },
+    ],
     [
       'an awaited hook is kept',
       [api(), job('a', { [HELM_HOOK]: 'pre-install', [HELM_POLICY]: 'hook-succeeded' })],
@@ -292,6 +358,38 @@ describe('Helm', () => {
     const names = [await nameOf(job(`${long}1`)), await nameOf(job(`${long}2`))];
     expect(names[0]).not.toBe(names[1]);
     for (const name of names) expect(name).toMatch(/^x{44}(-[0-9a-f]{8}){2}$/);
+  });
+});
+
+describe('a HelmRelease', () => {
+  const options = { for: 'helmrelease' };
+  cases(options, [
+    ['waits before post-install', [api(), job('a', POST)], ['error deadlock'], undefined],
+    ['is content with pre-install', [api(), job('a', { [HELM_HOOK]: 'pre-install' })], [], {}],
+  ]);
+
+  test.each([POST, {}])(
+    'is told of disableWait for an awaited Job with %j',
+    async (annotations) => {
+      const { findings } = await checked([api(), job('a', annotations)], options);
+      expect(findings[0].message).toContain('spec.install.disableWait');
+    },
+  );
+});
+
+test.each([
+  ['argocd', {}, true],
+  ['argocd', POST, false],
+  ['helm', {}, true],
+  ['helm', POST, false],
+  ['flux', POST, true],
+])('under %s, a generateName with %j is nameless: %s', async (tool, annotations, nameless) => {
+  const objects = [job(undefined, annotations, {}, { generateName: 'a-' })];
+  const { brief } = await checked(objects, { for: tool });
+  expect(brief).toEqual(nameless ? ['error nameless a-'] : []);
+  expect(await fixed(objects, { for: tool })).toMatchObject({
+    failed: nameless,
+    text: streamOf(objects),
   });
 });
 
