@@ -153,6 +153,11 @@ describe.skipIf(missing('helm'))('the Argo CD plugin', () => {
     ]);
   });
 
+  test('renames with that strategy', async () => {
+    const [{ metadata }] = jobsOf(await generate('apps/chart', { ARGOCD_ENV_STRATEGY: 'rename' }));
+    expect(metadata).toEqual({ name: expect.stringMatching(/^shop-migrate-[0-9a-f]{8}$/) });
+  });
+
   test.each([
     ['plain', undefined],
     ['kustomized', 'k'],

@@ -121,6 +121,19 @@ describe('missing-input', () => {
     expect(await timesAfterFix(objects)).toEqual(['-3', '-1', '-3']);
   });
 
+  test('is mended for a Job that fix leaves alone, if another Job moves the object', async () => {
+    const objects = [
+      resource('ConfigMap', 'x', { [WAVE]: '1' }),
+      jobWith('a', { [HOOK]: 'Sync', [HELM_HOOK]: 'test' }, MOUNT),
+    ];
+    await expectLeftAlone(objects, /first keep it from running at install/);
+    expect(await timesAfterFix([...objects, jobWith('b', FORCED, MOUNT)])).toEqual([
+      '0',
+      'Sync',
+      '',
+    ]);
+  });
+
   test('is mended by a lower weight where Helm goes by name', async () => {
     const objects = [
       resource('ServiceAccount', 'x', PRE),

@@ -2,7 +2,7 @@ import type { Change, InputChange, Remedy } from './finding.ts';
 import { InputDirectory, type Copies, type Input } from './inputs.ts';
 import type { Inventory } from './inventory.ts';
 import { cached } from './maps.ts';
-import { titleOf, type Job } from './resource.ts';
+import { titleOf, type Job, type Workload } from './resource.ts';
 import type { Schedule } from './schedule.ts';
 import { isInTime, type Slot, type Tool } from './tools/tool.ts';
 import { LEAVE_ALONE, wrongEventOf } from './wrong-event.ts';
@@ -31,6 +31,8 @@ export class Moves {
   readonly #ofJobs = new Map<Job, Move>();
   /** For Jobs that run before one of their inputs. */
   readonly #ofInputs = new Map<Job, Move>();
+  /** For each waiter, a Job that it needs and that cannot be made to run in time. */
+  readonly #blockers: ReadonlyMap<Workload, Job>;
   readonly #targets = new Map<Input, Slot>();
   readonly #inputChanges = new Map<Input, InputChange>();
 
@@ -38,22 +40,26 @@ export class Moves {
     this.#tool = tool;
     this.#directory = new InputDirectory(inputs);
     for (const job of jobs) this.#plan(job, schedule);
-    const stuck = jobs.filter(
-      (job) => schedule.cycles.has(job) || 'advice' in (this.#ofJobs.get(job) ?? {}),
-    );
-    const blockers = schedule.graph.waitersOf(stuck);
+    const stuck = jobs.filter((job) => schedule.cycles.has(job) || isAdvice(this.#ofJobs.get(job)));
+    this.#blockers = schedule.graph.waitersOf(stuck);
     for (const [job, move] of this.#ofJobs) {
-      const blocker = blockers.get(job);
+      const blocker = this.#blockers.get(job);
       if (!blocker || 'advice' in move) continue;
       this.#ofJobs.set(job, { advice: `first mend ${titleOf(blocker)}, which it waits for` });
     }
     for (const move of [...this.#ofJobs.values(), ...this.#ofInputs.values()]) this.#claim(move);
+    for (const [job, move] of this.#ofInputs) if (isAdvice(move)) this.#share(job);
   }
 
   /** The inputs that the stream creates only after the Job. */
   lateInputsOf(job: Job): LateInput[] {
     const slot = this.#tool.slotOf(job);
     return slot ? this.#lateAmong(this.#directory.inputsOf(job), slot) : [];
+  }
+
+  /** Whether something keeps the Job from finishing that needs a person. */
+  isStuck(job: Job): boolean {
+    return this.#blockers.has(job) || isAdvice(this.#ofInputs.get(job));
   }
 
   /** Set for a Job that runs after one of its waiters. */
@@ -127,6 +133,15 @@ export class Moves {
     }
   }
 
+  /** Other Jobs may have moved all that this one misses, although it could not have itself. */
+  #share(job: Job): void {
+    const slot = this.#tool.slotOf(job);
+    const inputs = this.lateInputsOf(job).map(({ input }) => input);
+    if (slot && inputs.every((input) => isInTime(this.#targets.get(input), slot))) {
+      this.#ofInputs.set(job, { slot, changes: [], inputs });
+    }
+  }
+
   #remedyOf(move: Move | undefined): Remedy | undefined {
     if (!move || 'advice' in move) return move;
     const inputs = move.inputs.map((input) =>
@@ -137,4 +152,8 @@ export class Moves {
     );
     return { changes: move.changes, inputs };
   }
+}
+
+function isAdvice(move: Move | undefined): boolean {
+  return move !== undefined && 'advice' in move;
 }

@@ -50,7 +50,8 @@ export function findProblems(inventory: Inventory, tool: Tool, against?: Invento
       const verdict = rule(subject);
       if (!verdict) return [];
       const finding = { job, waiters: chain && describeChain(chain, job), ...verdict };
-      const left = subject.wrongEvent && 'changes' in verdict.remedy;
+      const { remedy } = verdict;
+      const left = subject.wrongEvent && 'changes' in remedy && remedy.changes.length > 0;
       return [left ? { ...finding, remedy: LEAVE_ALONE } : finding];
     });
   });

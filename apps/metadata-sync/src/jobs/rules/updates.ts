@@ -60,8 +60,8 @@ function whyNameStays({ job, chain, referrer }: Subject): string | undefined {
 }
 
 /** The slot of the earliest waiter, unless moving there is for `deadlock` to decide, or is risky. */
-function latestSlotOf({ job, tool, chain, suspicion }: Subject): Slot | undefined {
+function latestSlotOf({ job, tool, chain, moves, suspicion }: Subject): Slot | undefined {
   const slot = chain && tool.slotOf(chain.first);
-  if (!slot || !isInTime(tool.slotOf(job), slot)) return undefined;
+  if (!slot || !isInTime(tool.slotOf(job), slot) || moves.isStuck(job)) return undefined;
   return suspicion && compareSlots(suspicion.slot, slot) < 0 ? undefined : slot;
 }

@@ -22,11 +22,10 @@ const KEYWORDS = [
   'local',
 ];
 const DEEPEST_SCRIPT = 3;
-/** Bounds what variables can grow to, and how far a loop's list multiplies its commands. */
-const LONGEST_VALUE = 1024;
-const MOST_LOOP_VALUES = 32;
-/** Longer texts are data, and would overflow the regular expressions' stack. */
-const LONGEST_SCRIPT = 256 * 1024;
+/** How many characters variables and loops may add to one container's commands. */
+const MOST_GROWTH = 64 * 1024;
+/** Linux passes no longer argument to a program. */
+const LONGEST_SCRIPT = 128 * 1024;
 
 /**
  * The commands that a container runs: its own, and those of the shell scripts among its arguments.
@@ -35,10 +34,10 @@ const LONGEST_SCRIPT = 256 * 1024;
 export function commandsOf(argv: Command, environment: ReadonlyMap<string, string>): Command[] {
   const shell = new Shell(environment);
   const isScript = (word: string) => /\s/.test(word) && !PRINTERS.includes(programOf(argv));
+  // Kubernetes fills in the container's own command before any script assigns to a variable.
+  const own = new Shell(environment).expanded(argv);
   const scripts = argv.filter(isScript).flatMap((script) => shell.commandsIn(script, 1));
-  return [...shell.expanded(argv), ...scripts].filter(
-    (command) => !PRINTERS.includes(programOf(command)),
-  );
+  return [...own, ...scripts].filter((command) => !PRINTERS.includes(programOf(command)));
 }
 
 export function baseNameOf(path: string): string {
@@ -53,6 +52,7 @@ class Shell {
   readonly #variables: Map<string, string>;
   /** The variable of the latest `for`, and the values that it takes. */
   #loop: { name: string; values: readonly string[] } | undefined;
+  #growth = 0;
 
   constructor(environment: ReadonlyMap<string, string>) {
     this.#variables = new Map(environment);
@@ -78,7 +78,9 @@ class Shell {
   expanded(command: Command): Command[] {
     const loop = this.#loop;
     const loops = loop && command.some((word) => word.includes('$') && word.includes(loop.name));
-    if (!loops) return [command.map((word) => this.#expand(word))];
+    if (!loops || !this.#mayGrow(command.join(' ').length * loop.values.length)) {
+      return [command.map((word) => this.#expand(word))];
+    }
     return loop.values.map((value) => {
       this.#variables.set(loop.name, value);
       return command.map((word) => this.#expand(word));
@@ -98,21 +100,24 @@ class Shell {
 
   #startLoop([name = '', , ...list]: Command): Command {
     const values = list.flatMap((word) => this.#expand(word).split(/\s+/));
-    this.#loop =
-      values.length > 0 ? { name, values: values.slice(0, MOST_LOOP_VALUES) } : undefined;
+    this.#loop = values.length > 0 ? { name, values } : undefined;
     return [];
   }
 
   #expand(word: string): string {
-    if (word.length > LONGEST_VALUE) return word;
-    const text = word.replaceAll(
+    return word.replaceAll(
       VARIABLE,
       (written, kubernetes?: string, braced?: string, fallback?: string, bare?: string) => {
         const value = this.#variables.get(kubernetes ?? braced ?? bare ?? '') ?? fallback;
-        return value !== undefined && value.length <= LONGEST_VALUE ? value : written;
+        return value !== undefined && this.#mayGrow(value.length) ? value : written;
       },
     );
-    return text.length > LONGEST_VALUE ? word : text;
+  }
+
+  #mayGrow(characters: number): boolean {
+    if (this.#growth + characters > MOST_GROWTH) return false;
+    this.#growth += characters;
+    return true;
   }
 }
 

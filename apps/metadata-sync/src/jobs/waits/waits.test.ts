@@ -94,6 +94,11 @@ describe('waits in commands', () => {
     expect(await awaitedBy(waiter, resource('ConfigMap', 'bin', {}, { data }))).toBe(awaited);
   });
 
+  test('variables that multiply each other do not hide a later wait', async () => {
+    const growth = `x=1; ${'x=$x$x$x; '.repeat(100)} for i in $x; do $i; done`;
+    expect(await awaitedBy(gated(script(`${growth}; ${WAIT} job/a`)))).toBe('a');
+  });
+
   test('a name from an unknown variable is reported', async () => {
     const { stderr } = await checked([gated(script(`${WAIT} job/$WHICH`))]);
     expect(stderr).toMatch(/^note: .*Deployment api: it waits for the Job \$WHICH/);
