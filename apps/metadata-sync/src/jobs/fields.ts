@@ -2,10 +2,12 @@ import { fieldAt, isMap } from '@trueup/core';
 
 export type Fields = Readonly<Record<string, unknown>>;
 
+export const NO_FIELDS: Fields = Object.freeze({});
+
 /** The map at `path`, or an empty one: manifests may hold anything anywhere. */
 export function fieldsAt(value: unknown, ...path: readonly string[]): Fields {
   const found = fieldAt(value, path);
-  return isMap(found) ? found : {};
+  return isMap(found) ? found : NO_FIELDS;
 }
 
 export function itemsOf(value: unknown): Fields[] {

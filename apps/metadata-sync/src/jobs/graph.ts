@@ -54,7 +54,8 @@ export class WaitGraph {
   }
 
   /** For each waiter that needs one of these Jobs, directly or not, one such Job. */
-  waitersOf(jobs: Iterable<Job>): Map<Workload, Job> {
+  waitersOf(jobs: readonly Job[]): Map<Workload, Job> {
+    if (jobs.length === 0) return new Map();
     const waiters = inverse(this.#groups);
     const groupsOf = inverse<Group, Workload>(
       Array.from(waiters.keys(), (group) => [group, group] as const),

@@ -52,7 +52,8 @@ export class InputDirectory {
 
   /** What the Job's pod cannot start without. */
   inputsOf({ inputs, namespace }: Job): Copies[] {
-    return [...new Set(inputs.map((input) => this.#find(input, namespace)))];
+    const found = inputs.map((input) => this.#find(input, namespace));
+    return [...new Set(found.filter(({ length }) => length > 0))];
   }
 
   /** The bindings of the Job's ServiceAccount, and their roles. */

@@ -185,6 +185,13 @@ describe('an awaited Job moves', () => {
     );
   });
 
+  test('not at all if the text of one of its objects cannot be edited', async () => {
+    const annotations = `    ${HELM_HOOK}: post-install\n    ? note\n    : |\n      text\n`;
+    const odd = `---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: x\n  annotations:\n${annotations}`;
+    const input = streamOf([api(), jobWith('a', POST, MOUNT)]) + odd;
+    expect(await fixed(input)).toMatchObject({ failed: true, text: input });
+  });
+
   test('to no later wave than that of a pod which seems to wait for it', async () => {
     const objects = [
       deployment({ [WAITS]: 'migrate', [WAVE]: '2' }),

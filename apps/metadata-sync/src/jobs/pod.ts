@@ -1,4 +1,4 @@
-import { fieldsAt, itemsOf, textOf, type Fields } from './fields.ts';
+import { fieldsAt, itemsOf, NO_FIELDS, textOf, type Fields } from './fields.ts';
 
 export interface ObjectName {
   readonly kind: string;
@@ -22,7 +22,7 @@ export function templatesOf(object: Fields): Fields[] {
     fieldsAt(object, 'spec', 'template'),
     jobTemplate,
     fieldsAt(jobTemplate, 'spec', 'template'),
-  ];
+  ].filter((template) => template !== NO_FIELDS);
 }
 
 export function containersOf(podSpec: Fields): Fields[] {
@@ -31,7 +31,11 @@ export function containersOf(podSpec: Fields): Fields[] {
 
 /** A container's command, and then its arguments. */
 export function argumentsOf({ command, args }: Fields): string[] {
-  return [command, args].flat().flatMap((word) => textOf(word) ?? []);
+  const words: unknown[] = [];
+  return words
+    .concat(command, args)
+    .map(textOf)
+    .filter((word) => word !== undefined);
 }
 
 /** The images of a pod, without tags and digests. */
@@ -44,6 +48,7 @@ export function imagesOf(podSpec: Fields): string[] {
 export function inputsOf(podSpec: Fields): PodInputs {
   const inputs: ObjectName[] = [];
   const need = (kind: string, reference: Fields, field = 'name') => {
+    if (reference === NO_FIELDS) return;
     const name = textOf(reference[field]);
     if (name && reference.optional !== true) inputs.push({ kind, name });
   };

@@ -14,8 +14,8 @@ export interface Schedule {
   /** The same, counting only the waiters that the tool itself always waits for. */
   readonly blocking: ReadonlyMap<Workload, Chain>;
   readonly cycles: ReadonlyMap<Workload, readonly Workload[]>;
-  /** For each awaited Job, one direct waiter for each set of runs that its waiters are hooks of. */
-  readonly direct: ReadonlyMap<Workload, ReadonlyMap<string, Workload>>;
+  /** One direct waiter of a Job for each set of runs that its waiters are hooks of. */
+  directWaitersOf(job: Workload): Workload[];
 }
 
 const NEVER: Slot = {
@@ -37,8 +37,12 @@ export function scheduleOf(inventory: Inventory, tool: Tool): Schedule {
   const blockers = waiters.filter((waiter) => tool.waitsOnlyWith(waiter) === undefined);
   const earliest = graph.chainsFrom(waiters);
   const blocking = blockers.length === waiters.length ? earliest : graph.chainsFrom(blockers);
-  const direct = graph.distinctWaiters((waiter) => tool.runsOf(waiter).join());
-  return { directory, graph, earliest, blocking, cycles: graph.cycles(), direct };
+  let direct: ReadonlyMap<Workload, ReadonlyMap<string, Workload>> | undefined;
+  const directWaitersOf = (job: Workload) => {
+    direct ??= graph.distinctWaiters((waiter) => tool.runsOf(waiter).join());
+    return [...(direct.get(job)?.values() ?? [])];
+  };
+  return { directory, graph, earliest, blocking, cycles: graph.cycles(), directWaitersOf };
 }
 
 function groupsOf(waiters: readonly Workload[], directory: JobDirectory, tool: Tool) {

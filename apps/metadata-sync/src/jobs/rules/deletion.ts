@@ -23,7 +23,7 @@ export function mustPersist(subject: Subject): Verdict {
 /** Whether every waiter is a hook, and runs only when the Job has just been created. */
 function outlastsItsWaiters({ job, tool, treatment, schedule }: Subject): boolean {
   const own = tool.runsOf(job);
-  return Array.from(schedule.direct.get(job)?.values() ?? []).every((waiter) => {
+  return schedule.directWaitersOf(job).every((waiter) => {
     const runs = tool.runsOf(waiter);
     if (runs.length === 0) return false;
     if (treatment.as === 'hook') return runs.every((run) => own.includes(run));

@@ -1,5 +1,6 @@
 import { commaSeparated, integerOf } from '../fields.ts';
 import { annotate, type Change, type Remedy } from '../finding.ts';
+import { cached } from '../maps.ts';
 import type { Job, Resource } from '../resource.ts';
 import {
   HELM_HOOK,
@@ -44,6 +45,7 @@ const RUN_AGAIN =
   'run again on every sync, so they must be safe to repeat. A change to a hook alone starts no sync.';
 
 export function argoCd(strategy: Strategy): Tool {
+  const slots = new Map<Resource, Slot | undefined>();
   return {
     name: 'Argo CD',
     selfHeals: true,
@@ -54,7 +56,7 @@ export function argoCd(strategy: Strategy): Tool {
         : `Under Argo CD these Jobs ${RUN_AGAIN}`,
     recreation: RECREATIONS[strategy],
     treatmentOf,
-    slotOf,
+    slotOf: (resource) => cached(slots, resource, () => slotOf(resource)),
     whySkipped: () => undefined,
     runsOf: (resource) => (isHook(resource) && slotOf(resource) ? [ONLY_RUN] : []),
     waitsOnlyWith: () => undefined,

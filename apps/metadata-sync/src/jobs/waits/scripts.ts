@@ -52,17 +52,17 @@ export function scriptUsesOf(
   if (mounts.length === 0) return [];
   const command = argumentsOf(container).join(' ');
   let environment: Map<string, string> | undefined;
-  return mounts.flatMap((mount) => {
-    const path = textOf(mount.mountPath) ?? '';
-    if (!command.includes(path)) return [];
+  const pathOf = (mount: Fields) => textOf(mount.mountPath) ?? '';
+  const named = mounts.filter((mount) => command.includes(pathOf(mount)));
+  return named.map((mount) => {
     const source = volumes.get(mount.name) ?? {};
     const subPath = textOf(mount.subPath);
-    const files = subPath ? [baseNameOf(subPath)] : filesIn(command, path);
+    const files = subPath ? [baseNameOf(subPath)] : filesIn(command, pathOf(mount));
     const items = itemsOf(source.items);
     const keyOf = (file: string) =>
       textOf(items.find((item) => baseNameOf(textOf(item.path) ?? '') === file)?.key) ?? file;
     environment ??= environmentOf(container);
-    return [{ configMap: textOf(source.name) ?? '', keys: files.map(keyOf), environment }];
+    return { configMap: textOf(source.name) ?? '', keys: files.map(keyOf), environment };
   });
 }
 

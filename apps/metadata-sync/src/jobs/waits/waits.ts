@@ -50,10 +50,12 @@ export function waitsOfScript(script: string, { environment }: ScriptUse): JobRe
 }
 
 function addContainers(waits: Waits, podSpec: Fields, guess: boolean): void {
+  const containers = containersOf(podSpec);
+  if (containers.length === 0) return;
   const initContainers = new Set(itemsOf(podSpec.initContainers));
   const volumes = configMapVolumesOf(podSpec);
   let images: string[] | undefined;
-  for (const container of containersOf(podSpec)) {
+  for (const container of containers) {
     const name = textOf(container.name) ?? '';
     const isInit = initContainers.has(container);
     const argv = argumentsOf(container);
