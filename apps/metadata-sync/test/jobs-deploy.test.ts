@@ -11,7 +11,7 @@ import {
   startCluster,
 } from '@trueup/testkit';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { HOOK, objectsOf, OPTIONS } from './fixtures/jobs/manifests.ts';
+import { HOOK, objectsOf, OPTIONS } from '@trueup/jobs/fixtures/manifests';
 
 const FIXTURES = join(import.meta.dirname, 'fixtures/jobs');
 const CHART = join(FIXTURES, 'chart');

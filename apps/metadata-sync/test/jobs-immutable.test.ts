@@ -1,7 +1,7 @@
 import { startCluster } from '@trueup/testkit';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { checked, job } from './fixtures/jobs/manifests.ts';
-import { readManifests } from '@trueup/core';
+import { checked, job } from '@trueup/jobs/fixtures/manifests';
+import { readManifests } from '@trueup/manifests';
 import { Readable } from 'node:stream';
 
 let cluster;

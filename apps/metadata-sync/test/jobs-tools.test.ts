@@ -16,7 +16,7 @@ import {
   streamOf,
   WAITS,
   WEIGHT,
-} from './fixtures/jobs/manifests.ts';
+} from '@trueup/jobs/fixtures/manifests';
 
 const JOBS = { apiVersion: 'batch/v1', kind: 'Job' };
 const WAIT_ARGS = ['wait', '--for=condition=complete', 'job/seed'];

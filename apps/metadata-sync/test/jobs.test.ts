@@ -13,7 +13,7 @@ import {
   streamOf,
   WAITS,
   WAVE,
-} from './fixtures/jobs/manifests.ts';
+} from '@trueup/jobs/fixtures/manifests';
 
 const SHOP = join(import.meta.dirname, 'fixtures/jobs/shop.yaml');
 const scratch = createScratch();

@@ -366,4 +366,4 @@ export {
   type ManifestSource,
   /** @deprecated Internal: the reader behind `-f`. */
   joinStreams,
-} from './manifests/index.ts';
+} from '#manifests';

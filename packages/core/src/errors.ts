@@ -1,7 +1,4 @@
-/** Bad usage or input. A command prints the message as one line and exits 2. */
-export class UsageError extends Error {
-  override readonly name = 'UsageError';
-}
+export { UsageError } from '#manifests';
 
 /** A failure that the user can act on. A command prints the message as one line and exits 1. */
 export class Failure extends Error {

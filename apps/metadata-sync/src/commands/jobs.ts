@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { fileOption, outputOption } from '@trueup/core';
 import { Command, Option } from 'commander';
-import type { CheckOptions, JobsOptions, Outcome } from '../jobs/run.ts';
+import type { CheckOptions, JobsOptions, Outcome } from '@trueup/jobs';
 
 const DEFAULT_TOOL = 'argocd';
 const DEFAULT_STRATEGY = 'replace';
@@ -25,13 +25,13 @@ export function jobsCommand(): Command {
     )
     .addOption(outputOption('json'))
     .action(async (options: CheckOptions) => {
-      const { check } = await import('../jobs/run.ts');
+      const { check } = await import('@trueup/jobs');
       deliver(await check(options, process));
     });
   withInput(jobs.command('fix'))
     .description('print the manifests with their Jobs mended; exits 1 if some cannot be')
     .action(async (options: JobsOptions) => {
-      const { fix } = await import('../jobs/run.ts');
+      const { fix } = await import('@trueup/jobs');
       deliver(await fix(options, process));
     });
   return jobs;

@@ -3,7 +3,7 @@ import { dirname, resolve, sep } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import type * as z from 'zod';
 import { messageOf, UsageError } from '../errors.ts';
-import { decodeText } from '../manifests/encoding.ts';
+import { decodeText } from '#manifests';
 import { fieldAt, isMap } from '../objects/fields.ts';
 import {
   clusterSchema,

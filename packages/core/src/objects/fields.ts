@@ -1,32 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { entryOf, isMap, setEntry } from '#manifests';
 import type { KubeObject } from './object.ts';
 
 /** The way to a field, one map key a step. The empty path is the whole object. */
 export type FieldPath = readonly string[];
 
-export function isMap(value: unknown): value is Readonly<Record<string, unknown>> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-/** Reads a key as data: `constructor` is absent unless the map really holds it. */
-export function entryOf<V>(
-  map: Readonly<Record<string, V>> | null | undefined,
-  key: string,
-): V | undefined {
-  return map && Object.hasOwn(map, key) ? map[key] : undefined;
-}
-
-/** Writes a key as data, even `__proto__`. */
-export function setEntry<V>(map: Record<string, V>, key: string, value: V): void {
-  if (key !== '__proto__') map[key] = value;
-  else
-    Object.defineProperty(map, key, {
-      value,
-      enumerable: true,
-      writable: true,
-      configurable: true,
-    });
-}
+export { entryOf, isMap, setEntry };
 
 /** The value at a path, or undefined if any step is missing or is not a map. */
 export function fieldAt(root: unknown, path: FieldPath): unknown {

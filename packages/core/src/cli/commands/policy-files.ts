@@ -1,5 +1,5 @@
 import { UsageError } from '../../errors.ts';
-import { readManifests, type Manifest } from '../../manifests/read.ts';
+import { readManifests, type Manifest } from '#manifests';
 import { fieldAt } from '../../objects/fields.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { isLabelKey } from '../../schema/names.ts';
