@@ -52,7 +52,7 @@ rules:
       - create
       - delete
       - get
-      - update
+      - patch
   - apiGroups:
       - admissionregistration.k8s.io
     resources:
@@ -63,7 +63,7 @@ rules:
       - create
       - delete
       - get
-      - update
+      - patch
   - apiGroups:
       - admissionregistration.k8s.io
     resources:
@@ -74,7 +74,7 @@ rules:
       - create
       - delete
       - get
-      - update
+      - patch
   - apiGroups:
       - admissionregistration.k8s.io
     resources:
@@ -85,7 +85,7 @@ rules:
       - create
       - delete
       - get
-      - update
+      - patch
   - apiGroups:
       - admissionregistration.k8s.io
     resources:
@@ -96,7 +96,7 @@ rules:
       - create
       - delete
       - get
-      - update
+      - patch
   - apiGroups:
       - trueup.dev
     resources:
@@ -197,7 +197,7 @@ rules:
       - list
       - watch
       - create
-      - update
+      - patch
       - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -114,7 +114,7 @@ rules:
       - list
       - watch
       - create
-      - update
+      - patch
       - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -572,16 +572,16 @@ spec:
                         items:
                           properties:
                             apiVersion:
-                              description: The group and version.
+                              description: Its group and version.
                               type: string
                             kind:
-                              description: The kind.
+                              description: Its kind.
                               type: string
                             name:
-                              description: The name.
+                              description: Its name.
                               type: string
                             namespace:
-                              description: The namespace, if the kind has one.
+                              description: Its namespace, if it has one.
                               type: string
                           required:
                             - apiVersion
@@ -601,19 +601,19 @@ spec:
                         description: The record.
                         properties:
                           apiVersion:
-                            description: The group and version.
+                            description: Its group and version.
                             type: string
                           kind:
-                            description: The kind.
+                            description: Its kind.
                             type: string
                           name:
-                            description: The name.
+                            description: Its name.
                             type: string
                           namespace:
-                            description: The namespace, if the kind has one.
+                            description: Its namespace, if it has one.
                             type: string
                           uid:
-                            description: The UID.
+                            description: Its UID.
                             type: string
                         required:
                           - apiVersion

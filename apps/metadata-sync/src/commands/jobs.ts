@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
-import { fileOption, outputOption } from '@trueup/core';
-import { Command, Option } from 'commander';
+import { fileOption, outputOption } from '@trueup/core/cli';
 import type { CheckOptions, JobsOptions, Outcome } from '@trueup/jobs';
+import { Command, Option } from 'commander';
 
 const DEFAULT_TOOL = 'argocd';
 const DEFAULT_STRATEGY = 'replace';

@@ -118,7 +118,7 @@ anyPolicy:
         - create
         - delete
         - get
-        - update
+        - patch
     - apiGroups:
         - admissionregistration.k8s.io
       resources:
@@ -129,7 +129,7 @@ anyPolicy:
         - create
         - delete
         - get
-        - update
+        - patch
     - apiGroups:
         - admissionregistration.k8s.io
       resources:
@@ -140,7 +140,7 @@ anyPolicy:
         - create
         - delete
         - get
-        - update
+        - patch
     - apiGroups:
         - admissionregistration.k8s.io
       resources:
@@ -151,7 +151,7 @@ anyPolicy:
         - create
         - delete
         - get
-        - update
+        - patch
     - apiGroups:
         - admissionregistration.k8s.io
       resources:
@@ -162,7 +162,7 @@ anyPolicy:
         - create
         - delete
         - get
-        - update
+        - patch
     - apiGroups:
         - trueup.dev
       resources:
@@ -229,7 +229,7 @@ anyPolicy:
         - list
         - watch
         - create
-        - update
+        - patch
         - delete
   watched:
     - apiGroups:

@@ -591,19 +591,19 @@ spec:
                           - uid
                         properties:
                           apiVersion:
-                            description: The group and version.
+                            description: Its group and version.
                             type: string
                           kind:
-                            description: The kind.
+                            description: Its kind.
                             type: string
                           namespace:
-                            description: The namespace, if the kind has one.
+                            description: Its namespace, if it has one.
                             type: string
                           name:
-                            description: The name.
+                            description: Its name.
                             type: string
                           uid:
-                            description: The UID.
+                            description: Its UID.
                             type: string
                       backing:
                         description: The objects that were not found.
@@ -616,16 +616,16 @@ spec:
                             - name
                           properties:
                             apiVersion:
-                              description: The group and version.
+                              description: Its group and version.
                               type: string
                             kind:
-                              description: The kind.
+                              description: Its kind.
                               type: string
                             namespace:
-                              description: The namespace, if the kind has one.
+                              description: Its namespace, if it has one.
                               type: string
                             name:
-                              description: The name.
+                              description: Its name.
                               type: string
                       absentSince:
                         description: When the unbroken absence began.

@@ -61,7 +61,7 @@ base:
         - list
         - watch
         - create
-        - update
+        - patch
         - delete
 cleanup:
   cluster:

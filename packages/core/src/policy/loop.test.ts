@@ -38,7 +38,7 @@ test('a run applies its plan, a dry run simulates it, and a preview only describ
   const [real, dry, preview] = [false, true, true].map((dryRun) => setUp(reconciler, { dryRun }));
   const results = [await real.run(), await dry.run(), await preview.loop.preview('a')];
   expect(steps).toEqual(['apply', 'simulate']);
-  expect(results.map(({ problems }) => problems)).toEqual(Array(3).fill([problem('Planned')]));
+  for (const { problems } of results) expect(problems).toEqual([problem('Planned')]);
   expect([real, dry, preview].map(({ sums }) => sums.get('due'))).toEqual([1, 1, 1]);
   expect(results[2].actions).toEqual([{ action: 'keep', object }]);
 });
@@ -86,13 +86,16 @@ test.each([
   [500, 1],
   [409, 0],
 ])('after a write fails with %i, the key counts as due %i times', async (code, due) => {
-  let error;
+  const error = new ApiError(code, 'no');
+  const apply = vi
+    .fn()
+    .mockResolvedValueOnce({ counts: { done: 1 } })
+    .mockRejectedValue(error);
   const { run, sums } = setUp({
     observe: () => ({ counts: { due: 1 } }),
-    apply: () => (error ? Promise.reject(error) : Promise.resolve({ counts: { done: 1 } })),
+    apply,
   });
   await run();
-  error = new ApiError(code, 'no');
   await expect(run()).rejects.toBe(error);
   expect(sums.get('due')).toBe(due);
 });
