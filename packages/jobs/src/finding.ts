@@ -37,6 +37,8 @@ export interface Finding {
   /** The chain of waiters, in words. */
   readonly waiters?: string;
   readonly remedy: Remedy;
+  /** What to check, since the remedy may not be enough. */
+  readonly caution?: string | undefined;
 }
 
 export const REMOVE_TTL: Change = { field: ['spec', 'ttlSecondsAfterFinished'], value: null };

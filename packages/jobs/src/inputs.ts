@@ -3,9 +3,14 @@ import { fieldsAt, itemsOf, textOf, type Fields } from './fields.ts';
 import { cached } from './maps.ts';
 import type { ObjectName } from './pod.ts';
 import type { Job, Resource } from './resource.ts';
+import { secretMadeFrom } from './secret-makers.ts';
 
 /** An object that a Job may need: one that its pod refers to, or one that gives it rights. */
 export interface Input extends Resource {
+  /** Itself, or the Secret that a controller makes from it. */
+  readonly gives: ObjectName;
+  /** A ServiceAccount's `imagePullSecrets`. */
+  readonly pullSecrets: readonly ObjectName[];
   /** Why `fix` may not change when it is created. */
   readonly pinned: string | undefined;
   /** Set for a RoleBinding or ClusterRoleBinding. */
@@ -24,7 +29,9 @@ const CLAIM = 'PersistentVolumeClaim';
 const CORE_KINDS: readonly unknown[] = ['ServiceAccount', 'ConfigMap', 'Secret', CLAIM];
 const RBAC_GROUP = 'rbac.authorization.k8s.io/';
 
-export function isInput({ apiVersion, kind }: Fields): boolean {
+export function isInput(object: Fields): boolean {
+  const { apiVersion, kind } = object;
+  if (secretMadeFrom(object) !== undefined) return true;
   if (apiVersion === 'v1') return CORE_KINDS.includes(kind);
   return typeof apiVersion === 'string' && apiVersion.startsWith(RBAC_GROUP);
 }
@@ -33,7 +40,13 @@ export function inputOf(resource: Resource, object: Fields): Input {
   // Charts put a namespace on cluster-wide objects too, where it means nothing.
   const namespace = resource.kind.startsWith('Cluster') ? undefined : resource.namespace;
   const binding = resource.kind.endsWith('Binding') ? bindingOf(object, namespace) : undefined;
-  return { ...resource, namespace, pinned: pinOf(object), binding };
+  const secret = secretMadeFrom(object);
+  const gives = secret ? { kind: 'Secret', name: secret } : resource;
+  const pullSecrets = itemsOf(object.imagePullSecrets).map(({ name }) => ({
+    kind: 'Secret',
+    name: textOf(name) ?? '',
+  }));
+  return { ...resource, namespace, gives, pullSecrets, pinned: pinOf(object), binding };
 }
 
 /** Finds what a Job needs among the objects of the stream. */
@@ -43,7 +56,7 @@ export class InputDirectory {
   readonly #rights = new Map<object, Copies[]>();
 
   constructor(inputs: readonly Input[]) {
-    this.#objects = new Index(inputs, (input) => (input.named ? [keyOf(input)] : []));
+    this.#objects = new Index(inputs, (input) => (input.named ? [keyOf(input.gives)] : []));
     const grants = inputs.flatMap((binding) =>
       (binding.binding?.accounts ?? []).map((account) => ({ ...account, binding })),
     );
@@ -69,6 +82,13 @@ export class InputDirectory {
     });
   }
 
+  /** The pull secrets that the Job's pod gets from its ServiceAccount. */
+  pullSecretsOf({ serviceAccount: name, namespace }: Job): Copies[] {
+    return this.#find({ kind: 'ServiceAccount', name }, namespace)
+      .flatMap(({ pullSecrets }) => pullSecrets)
+      .map((secret) => this.#find(secret, namespace));
+  }
+
   #find(name: ObjectName, namespace: string | undefined): Copies {
     return this.#objects.get(keyOf(name), namespace);
   }
@@ -80,6 +100,7 @@ function keyOf({ kind, name }: ObjectName): string {
 
 function pinOf(object: Fields): string | undefined {
   if (object.kind === CLAIM) return 'a claim may need its StorageClass or volume first';
+  if (secretMadeFrom(object)) return 'its controller may need a store, key or issuer first';
   const { annotations } = fieldsAt(object, 'metadata');
   return Array.isArray(annotations) ? 'its annotations are not a map' : undefined;
 }

@@ -4,8 +4,8 @@ import { Index } from './directory.ts';
 import { fieldsAt, textOf, textsOf, type Fields } from './fields.ts';
 import { hasHashedName } from './hashed-name.ts';
 import { inputOf, isInput, type Input } from './inputs.ts';
-import { labelsItsOwnName, referrersOf, textsIn, type Mentions } from './mentions.ts';
-import { imagesOf, inputsOf } from './pod.ts';
+import { labelsItsOwnName, referrersOf, textsIn } from './mentions.ts';
+import { imagesOf, podInputsOf } from './pod.ts';
 import { clipped, placeOf, titleOf, type Job, type Resource, type Workload } from './resource.ts';
 import { seemsMigration } from './waits/migrations.ts';
 import { scriptsIn } from './waits/scripts.ts';
@@ -17,6 +17,8 @@ export interface Inventory {
   readonly waiters: readonly Workload[];
   readonly suspected: readonly (SuspectedWait & { readonly waiter: Workload })[];
   readonly inputs: readonly Input[];
+  /** Every object that is no input, Jobs among them. Needs `Detail.others`. */
+  readonly others: readonly Resource[];
   /** For each Job whose name must stay, an object that may refer to it. Needs `Detail.mentions`. */
   readonly referrers: ReadonlyMap<Job, Resource>;
   /** What the findings may miss, and why. */
@@ -27,6 +29,7 @@ export interface Inventory {
 export interface Detail {
   readonly objects: boolean;
   readonly mentions: boolean;
+  readonly others: boolean;
 }
 
 interface Entry {
@@ -44,7 +47,8 @@ export function takeInventory(manifests: Iterable<Manifest>, detail: Detail): In
   const entries: Entry[] = [];
   const inputs: Input[] = [];
   const scripts: Scripts[] = [];
-  const mentions: Mentions[] = [];
+  const mentions: { resource: Resource; texts: string[]; waits: Waits }[] = [];
+  const others: Resource[] = [];
   const selfNamed: Job[] = [];
   const notes: string[] = [];
   let empty = true;
@@ -65,11 +69,10 @@ export function takeInventory(manifests: Iterable<Manifest>, detail: Detail): In
       entries.push({ workload: job ?? workload, waits });
     }
     if (isInput(value)) inputs.push(inputOf(resource, value));
+    else if (detail.others) others.push(job ?? resource);
     const texts = value.kind === 'ConfigMap' ? scriptsIn(value) : undefined;
     if (texts?.size) scripts.push({ name: resource.name, namespace: resource.namespace, texts });
-    if (detail.mentions) {
-      mentions.push({ resource, texts: textsIn(value), partialNames: partialNamesIn(waits) });
-    }
+    if (detail.mentions) mentions.push({ resource, texts: textsIn(value), waits });
   }
   addScripts(entries, scripts);
   return {
@@ -79,9 +82,13 @@ export function takeInventory(manifests: Iterable<Manifest>, detail: Detail): In
       waits.suspected.map((wait) => ({ ...wait, waiter: workload })),
     ),
     inputs,
+    others,
     referrers: new Map([
       ...selfNamed.map((job) => [job, job] as const),
-      ...referrersOf(jobs, mentions),
+      ...referrersOf(
+        jobs,
+        mentions.map((each) => ({ ...each, names: namesIn(each.waits) })),
+      ),
     ]),
     notes: empty
       ? ['the input holds no objects; did the step that renders it fail?']
@@ -100,6 +107,11 @@ function addScripts(entries: readonly Entry[], scripts: readonly Scripts[]): voi
       }
     }
   }
+}
+
+function namesIn({ references, suspected }: Waits): string[] {
+  const all = [...references, ...suspected.flatMap(({ reads }) => reads)];
+  return all.flatMap((each) => ('name' in each ? each.name : []));
 }
 
 function partialNamesIn({ references }: Waits): string[] {
@@ -151,7 +163,7 @@ function jobOf(workload: Workload, manifest: Manifest, keepObject: boolean): Job
   const migration = seemsMigration(workload.name, podSpec);
   return {
     ...workload,
-    ...inputsOf(podSpec),
+    ...podInputsOf(podSpec),
     ttl: ttl == null ? undefined : Number(textOf(ttl)) || 0,
     hashed: hasHashedName({ name: workload.name, object }),
     seemsMigration: migration,

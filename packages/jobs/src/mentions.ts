@@ -1,19 +1,20 @@
 import { isMap } from '@trueup/core';
 import { fieldsAt, textOf, type Fields } from './fields.ts';
+import { JOB_NAME_LABEL } from './pod.ts';
 import type { Job, Resource } from './resource.ts';
 
 /** The texts of one object in which it may name a Job. */
 export interface Mentions {
   readonly resource: Resource;
   readonly texts: readonly string[];
-  /** Names that it waits for and that hold a variable, such as `$RELEASE-migrate`. */
-  readonly partialNames: readonly string[];
+  /** The Jobs that its commands name. A name may hold a variable, as `$RELEASE-migrate` does. */
+  readonly names: readonly string[];
 }
 
 const WORD = /[a-z\d][a-z\d.-]*/g;
-const VARIABLE = /\$(?:\(\w*\)|\{[^{}]*\}|\w*)/;
+const ANY_VARIABLE = /\$(?:\([^()]*\)|\{[^{}]*\}|\w*)/;
+const WORD_OR_VARIABLES = new RegExp(`(?:[a-z\\d.-]|${ANY_VARIABLE.source})+`, 'g');
 const ABOUT_JOBS = /job/i;
-const JOB_NAME_LABEL = /(?:^|\/)job-name$/;
 /** Fields that hold no name of a Job, whatever their value. */
 const OTHER_FIELD =
   /^(?:apiVersion|kind|namespace|generateName|image|hostname|subdomain|container|containerName|mountPath|subPath|serviceAccount|(?:serviceAccount|service|secret|claim|volume|priorityClass|storageClass)Name|port|targetPort|verbs|apiGroups?|managedFields|(?:meta\.)?helm\.sh\/.*|(?:argocd\.argoproj|kubectl\.kubernetes|kustomize\.toolkit\.fluxcd)\.io\/.*)$/;
@@ -48,12 +49,15 @@ export function referrersOf(jobs: readonly Job[], all: readonly Mentions[]): Map
     for (const job of named) if (!isSelf(job)) referrers.set(job, resource);
     unclaimed.set(name, named.filter(isSelf));
   };
-  const tried = new Set<string>();
-  for (const { resource, texts, partialNames } of all) {
-    for (const partial of partialNames) {
-      if (tried.has(partial)) continue;
-      tried.add(partial);
-      for (const name of namesLike(partial, unclaimed.keys())) claim(name, resource);
+  // The first to use a partial name may be the Job itself, so a second is tried too.
+  const tries = new Map<string, number>();
+  for (const { resource, texts, names } of all) {
+    for (const written of new Set([...names, ...texts.flatMap(partialNamesIn)])) {
+      const count = tries.get(written) ?? 0;
+      tries.set(written, count + 1);
+      if (!written.includes('$')) claim(written, resource);
+      else if (count < 2)
+        for (const name of namesLike(written, unclaimed.keys())) claim(name, resource);
     }
     for (const text of texts) {
       for (const [word] of text.matchAll(WORD))
@@ -63,12 +67,25 @@ export function referrersOf(jobs: readonly Job[], all: readonly Mentions[]): Map
   return referrers;
 }
 
+/** The words with a variable and a part of a name, in the lines of a text that speak of Jobs. */
+function partialNamesIn(text: string): string[] {
+  if (!text.includes('$') || !ABOUT_JOBS.test(text)) return [];
+  return text
+    .split(/(?<!\\)\n/)
+    .filter((line) => ABOUT_JOBS.test(line))
+    .flatMap((line) => line.match(WORD_OR_VARIABLES) ?? [])
+    .filter((word) => word.includes('$') && /[a-z]/.test(word.split(ANY_VARIABLE).join('')));
+}
+
 /** A name that is all variables could be any, and so points at none. */
 function namesLike(partial: string, names: Iterable<string>): string[] {
-  const parts = partial.split(VARIABLE);
-  const [start = '', end = ''] = [parts[0], parts.at(-1)];
-  if (start === '' && end === '') return [];
-  return [...names].filter((name) => name.startsWith(start) && name.endsWith(end));
+  const [start = '', ...middle] = partial.split(ANY_VARIABLE);
+  const end = middle.pop() ?? '';
+  if (!/[a-z\d]/.test([start, ...middle, end].join(''))) return [];
+  return [...names].filter(
+    (name) =>
+      name.startsWith(start) && name.endsWith(end) && middle.every((part) => name.includes(part)),
+  );
 }
 
 function collect(value: unknown, field: string, texts: string[]): void {

@@ -146,7 +146,7 @@ describe('missing-input', () => {
   test('is found where Helm deleted the copy of an earlier event', async () => {
     const objects = [
       resource('ConfigMap', 'x', { ...kept, [HELM_POLICY]: 'hook-succeeded' }),
-      jobWith('a', POST, MOUNT),
+      jobWith('a', { [HELM_HOOK]: 'post-install' }, MOUNT),
     ];
     expect(await timesAfterFix(objects, helm)).toEqual(['-1', '']);
   });

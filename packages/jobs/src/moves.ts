@@ -4,12 +4,17 @@ import type { Inventory } from './inventory.ts';
 import { cached } from './maps.ts';
 import { titleOf, type Job, type Workload } from './resource.ts';
 import type { Schedule } from './schedule.ts';
-import { isInTime, type Slot, type Tool } from './tools/tool.ts';
+import { compareSlots, isInTime, type Slot, type Tool } from './tools/tool.ts';
 import { LEAVE_ALONE, wrongEventOf } from './wrong-event.ts';
 
 /** An object that a Job needs, and when it is first created. */
 export interface LateInput {
   readonly input: Input;
+  readonly slot: Slot;
+}
+
+interface Placed {
+  readonly job: Job;
   readonly slot: Slot;
 }
 
@@ -33,6 +38,9 @@ export class Moves {
   readonly #ofInputs = new Map<Job, Move>();
   /** For each waiter, a Job that it needs and that cannot be made to run in time. */
   readonly #blockers: ReadonlyMap<Workload, Job>;
+  /** The Jobs that do not move, in the order in which they run. */
+  readonly #staying: readonly Placed[];
+  readonly #stayingAfter = new Map<string, Placed | undefined>();
   readonly #targets = new Map<Input, Slot>();
   readonly #inputChanges = new Map<Input, InputChange>();
 
@@ -40,6 +48,12 @@ export class Moves {
     this.#tool = tool;
     this.#directory = new InputDirectory(inputs);
     for (const job of jobs) this.#plan(job, schedule);
+    this.#staying = jobs
+      .flatMap((job) => {
+        const slot = this.#ofJobs.has(job) ? undefined : tool.slotOf(job);
+        return slot ? { job, slot } : [];
+      })
+      .toSorted((a, b) => compareSlots(a.slot, b.slot));
     const stuck = jobs.filter((job) => schedule.cycles.has(job) || isAdvice(this.#ofJobs.get(job)));
     this.#blockers = schedule.graph.waitersOf(stuck);
     for (const [job, move] of this.#ofJobs) {
@@ -55,6 +69,33 @@ export class Moves {
   lateInputsOf(job: Job): LateInput[] {
     const slot = this.#tool.slotOf(job);
     return slot ? this.#lateAmong(this.#directory.inputsOf(job), slot) : [];
+  }
+
+  /** An input that has been deleted again, as a hook that succeeded, when the Job runs at `slot`. */
+  deletedInputOf(job: Job): { readonly input: Input; readonly slot: Slot } | undefined {
+    for (const slot of this.#tool.slotsOf(job)) {
+      for (const copies of this.#directory.inputsOf(job)) {
+        const [first, lasting] = [this.#firstOf(copies, 0), this.#firstOf(copies, slot.phase)];
+        if (
+          first &&
+          first.slot.phase < slot.phase &&
+          (lasting?.slot.phase ?? Infinity) > slot.phase
+        )
+          return { input: first.input, slot };
+      }
+    }
+    return undefined;
+  }
+
+  /** A Job that comes before this one now, and would come after it once it has moved. */
+  overtakenBy(job: Job): Job | undefined {
+    const move = this.#ofJobs.get(job);
+    const own = this.#tool.slotOf(job);
+    if (!move || 'advice' in move || !own) return undefined;
+    const next = cached(this.#stayingAfter, move.slot.description, () =>
+      this.#staying.find(({ slot }) => !isInTime(slot, move.slot)),
+    );
+    return next && !isInTime(own, next.slot) ? next.job : undefined;
   }
 
   /** Whether something keeps the Job from finishing that needs a person. */
@@ -91,7 +132,11 @@ export class Moves {
     const account = late.find(({ input }) => input.kind === 'ServiceAccount');
     // The Job keeps the rights that it would have had, had it run where it or its account was.
     const lastPhase = Math.max(this.#tool.slotOf(job)?.phase ?? 0, account?.slot.phase ?? 0);
-    const rights = changes || account ? this.#lateAmong(this.#directory.rightsOf(job), slot) : [];
+    const ofAccount = () => [
+      ...this.#directory.rightsOf(job),
+      ...this.#directory.pullSecretsOf(job),
+    ];
+    const rights = changes || account ? this.#lateAmong(ofAccount(), slot) : [];
     const needs = [...late, ...rights.filter((each) => each.slot.phase <= lastPhase)];
     for (const { input } of needs) {
       const remedy = this.#tool.advanceInput(input, slot);

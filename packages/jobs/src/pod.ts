@@ -11,6 +11,9 @@ export interface PodInputs {
   readonly inputs: readonly ObjectName[];
 }
 
+/** The label by which a Job's pods name it. */
+export const JOB_NAME_LABEL = /^(?:batch\.kubernetes\.io\/)?job-name$/;
+
 /** Kubernetes makes this one in every namespace. */
 const DEFAULT_ACCOUNT = 'default';
 
@@ -45,7 +48,7 @@ export function imagesOf(podSpec: Fields): string[] {
   );
 }
 
-export function inputsOf(podSpec: Fields): PodInputs {
+export function podInputsOf(podSpec: Fields): PodInputs {
   const inputs: ObjectName[] = [];
   const need = (kind: string, reference: Fields, field = 'name') => {
     if (reference === NO_FIELDS) return;

@@ -45,7 +45,12 @@ export function fixAsText({ mended, unmended }: Mended, tool: Tool, colours: Pal
   const edited = mended.filter(({ remedy }) => 'changes' in remedy && remedy.changes.length > 0);
   const jobs = new Set(edited.map(({ job }) => job)).size;
   const summary = `Changed ${counted(jobs, 'Job')}. ${tool.afterword}\n`;
-  return [...lines, ...moved, ...(jobs > 0 ? [summary] : []), ...left].join('');
+  const cautions = notesAsText(
+    mended.flatMap(({ job, caution }) =>
+      caution ? `${placeOf(job)}: ${titleOf(job)}: ${caution}` : [],
+    ),
+  );
+  return [...lines, ...moved, cautions, ...(jobs > 0 ? [summary] : []), ...left].join('');
 }
 
 export function notesAsText(notes: readonly string[]): string {
@@ -61,6 +66,10 @@ function headlineOf({ job, problem }: Finding): string {
   return `${titleOf(job)}: ${problem}`;
 }
 
-function detailsOf({ waiters, remedy }: Finding): string[] {
-  return [...(waiters ? [`Waiting: ${waiters}`] : []), `Fix: ${describeRemedy(remedy)}`];
+function detailsOf({ waiters, remedy, caution }: Finding): string[] {
+  return [
+    ...(waiters ? [`Waiting: ${waiters}`] : []),
+    `Fix: ${describeRemedy(remedy)}`,
+    ...(caution ? [`Check: ${caution}`] : []),
+  ];
 }

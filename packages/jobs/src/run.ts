@@ -5,6 +5,7 @@ import { mend } from './mend.ts';
 import { checkAsJson, checkAsText, fixAsText, notesAsText } from './report.ts';
 import { findProblems } from './rules/find.ts';
 import { argoCd } from './tools/argocd.ts';
+import { withCronJobsLast } from './tools/cron-jobs.ts';
 import { flux } from './tools/flux.ts';
 import { helm, helmRelease } from './tools/helm.ts';
 import type { Strategy, Tool } from './tools/tool.ts';
@@ -43,9 +44,10 @@ export async function check(options: CheckOptions, terminal: Terminal): Promise<
     throw new UsageError('-f and --against cannot both read standard input');
   }
   const { manifests, heap } = await openManifests(paths, terminal.stdin);
-  const inventory = takeInventory(manifests, detailFor(tool, against !== undefined));
+  const inventory = takeInventory(manifests, detailFor(tool, options, against !== undefined));
   const old = against && (await openManifests(against, terminal.stdin, heap));
-  const previous = old && takeInventory(old.manifests, { objects: true, mentions: false });
+  const previous =
+    old && takeInventory(old.manifests, { objects: true, mentions: false, others: false });
   const findings = findProblems(inventory, tool, previous);
   const colours = palette(terminal.stdout, terminal.env);
   return {
@@ -61,7 +63,7 @@ export async function check(options: CheckOptions, terminal: Terminal): Promise<
 export async function fix(options: JobsOptions, terminal: Terminal): Promise<Outcome> {
   const tool = toolOf(options);
   const { sources, manifests } = await openManifests(pathsOf(options), terminal.stdin);
-  const inventory = takeInventory(manifests, detailFor(tool, false));
+  const inventory = takeInventory(manifests, detailFor(tool, options, false));
   const result = mend(sources, findProblems(inventory, tool));
   const colours = palette(terminal.stderr, terminal.env);
   return {
@@ -75,12 +77,12 @@ function toolOf(options: JobsOptions): Tool {
   if (options.strategy === 'hook' && options.for !== 'argocd') {
     throw new UsageError(`--strategy hook needs --for argocd, not --for ${options.for}`);
   }
-  return TOOLS[options.for](options.strategy);
+  return withCronJobsLast(TOOLS[options.for](options.strategy));
 }
 
-function detailFor({ recreation }: Tool, compares: boolean): Detail {
+function detailFor({ recreation }: Tool, { strategy }: JobsOptions, compares: boolean): Detail {
   const renames = recreation.by === 'name';
-  return { objects: renames || compares, mentions: renames };
+  return { objects: renames || compares, mentions: renames, others: strategy === 'hook' };
 }
 
 function pathsOf({ filename }: JobsOptions): readonly string[] {

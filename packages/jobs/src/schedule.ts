@@ -2,7 +2,7 @@ import { JobDirectory } from './directory.ts';
 import { WaitGraph, type Chain, type Group } from './graph.ts';
 import type { Inventory } from './inventory.ts';
 import { cached } from './maps.ts';
-import type { Workload } from './resource.ts';
+import type { Resource, Workload } from './resource.ts';
 import { compareSlots, isInTime, type Slot, type Tool } from './tools/tool.ts';
 
 /** Who needs each Job, and how early, under one tool. */
@@ -16,6 +16,8 @@ export interface Schedule {
   readonly cycles: ReadonlyMap<Workload, readonly Workload[]>;
   /** One direct waiter of a Job for each set of runs that its waiters are hooks of. */
   directWaitersOf(job: Workload): Workload[];
+  /** The first slot, from the Job's own on, of another object that could need what it does. */
+  readonly nextSlots: ReadonlyMap<Resource, Slot | undefined>;
 }
 
 const NEVER: Slot = {
@@ -27,10 +29,14 @@ const NEVER: Slot = {
 
 export function scheduleOf(inventory: Inventory, tool: Tool): Schedule {
   const directory = new JobDirectory(inventory.jobs);
-  const graph = new WaitGraph(groupsOf(inventory.waiters, directory, tool));
+  // What the tool never creates, as Argo CD a Helm test, waits for nothing.
+  const created = inventory.waiters.filter(
+    (one) => tool.slotOf(one) ?? tool.runsOf(one).length > 0,
+  );
+  const graph = new WaitGraph(groupsOf(created, directory, tool));
   // Among equals, a chain is told from the workload at its top.
   const isJob = (waiter: Workload) => Number(waiter.kind === 'Job');
-  const waiters = inventory.waiters
+  const waiters = created
     .map((waiter) => ({ waiter, slot: tool.slotOf(waiter) ?? NEVER }))
     .toSorted((a, b) => compareSlots(a.slot, b.slot) || isJob(a.waiter) - isJob(b.waiter))
     .map(({ waiter }) => waiter);
@@ -42,7 +48,22 @@ export function scheduleOf(inventory: Inventory, tool: Tool): Schedule {
     direct ??= graph.distinctWaiters((waiter) => tool.runsOf(waiter).join());
     return [...(direct.get(job)?.values() ?? [])];
   };
-  return { directory, graph, earliest, blocking, cycles: graph.cycles(), directWaitersOf };
+  const nextSlots = nextSlotsOf(inventory.others, tool);
+  const cycles = graph.cycles();
+  return { directory, graph, earliest, blocking, cycles, directWaitersOf, nextSlots };
+}
+
+function nextSlotsOf(objects: readonly Resource[], tool: Tool): Map<Resource, Slot | undefined> {
+  const inOrder = objects
+    .map((object) => ({ object, slot: tool.slotOf(object) ?? NEVER }))
+    .toSorted((a, b) => compareSlots(a.slot, b.slot));
+  return new Map(
+    inOrder.map(({ object, slot }, at) => {
+      const before = inOrder[at - 1];
+      const isShared = before !== undefined && compareSlots(before.slot, slot) === 0;
+      return [object, isShared ? slot : inOrder[at + 1]?.slot];
+    }),
+  );
 }
 
 function groupsOf(waiters: readonly Workload[], directory: JobDirectory, tool: Tool) {

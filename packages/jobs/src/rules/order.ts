@@ -26,6 +26,7 @@ function lateFor({ job, tool, moves }: Subject, chain: Chain | undefined): Verdi
   const runs = own && (own.onInstall || !needed.onInstall);
   const option = runs && tool.waitsOnlyWith(chain.first);
   const why = tool.whySkipped(job);
+  const overtaken = moves.overtakenBy(job);
   const problem = runs
     ? `it runs in ${own.description}, but ${waiter}`
     : `${tool.name} does not run it on an install${why ? ` (${why})` : ''}, but ${waiter}`;
@@ -34,11 +35,26 @@ function lateFor({ job, tool, moves }: Subject, chain: Chain | undefined): Verdi
     severity: option ? 'warning' : 'error',
     problem: option ? `${problem}, which hangs under ${option}` : problem,
     waiters: describeChain(chain, job),
+    caution:
+      overtaken &&
+      `it then runs before ${titleOf(overtaken)}; if it needs that Job, name it in ${WAITS_FOR_JOBS}`,
     remedy: option ? { advice: `install without ${option}` } : remedy,
   };
 }
 
 export function missingInput({ job, tool, moves }: Subject): Verdict {
+  const deleted = moves.deletedInputOf(job);
+  if (deleted) {
+    const title = titleOf(deleted.input);
+    return {
+      rule: 'missing-input',
+      severity: 'error',
+      problem: `it runs in ${deleted.slot.description}, when the delete policy of ${title} has removed it`,
+      remedy: {
+        advice: `give ${title} the Job's events and a lower weight, or drop hook-succeeded`,
+      },
+    };
+  }
   const remedy = moves.remedyForInputs(job);
   if (!remedy) return undefined;
   const late = some(

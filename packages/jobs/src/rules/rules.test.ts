@@ -409,7 +409,7 @@ describe('who waits', () => {
     ['JSON names', json([{ name: 'a' }, { name: 'b', namespace: 'two' }]), 'ab'],
     ['JSON labels', json([{ labels: { app: 'x', step: 'db' }, namespace: 'two' }]), 'b'],
     ['a pod template', { kind: 'Rollout', spec: { template } }, 'b'],
-    ['a CronJob', { kind: 'CronJob', spec: { jobTemplate: { spec: { template } } } }, 'b'],
+    ['a Job template', { kind: 'Runner', spec: { jobTemplate: { spec: { template } } } }, 'b'],
     [
       'a Pod',
       { kind: 'Pod', spec: { containers: [{ env: [{ name: 'DEPENDENCY_JOBS', value: 'c' }] }] } },

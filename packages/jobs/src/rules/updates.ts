@@ -59,9 +59,13 @@ function whyNameStays({ job, chain, referrer }: Subject): string | undefined {
   return referrer && `${titleOf(referrer)} at ${placeOf(referrer)} may refer to it by name`;
 }
 
-/** The slot of the earliest waiter, unless moving there is for `deadlock` to decide, or is risky. */
-function latestSlotOf({ job, tool, chain, moves, suspicion }: Subject): Slot | undefined {
+/**
+ * The slot of the earliest waiter, unless moving there is for `deadlock` to decide, or would put the
+ * Job behind an object that may need it without saying so.
+ */
+function latestSlotOf({ job, tool, chain, moves, schedule }: Subject): Slot | undefined {
   const slot = chain && tool.slotOf(chain.first);
   if (!slot || !isInTime(tool.slotOf(job), slot) || moves.isStuck(job)) return undefined;
-  return suspicion && compareSlots(suspicion.slot, slot) < 0 ? undefined : slot;
+  const next = schedule.nextSlots.get(job);
+  return next && compareSlots(next, slot) < 0 ? undefined : slot;
 }

@@ -57,6 +57,7 @@ export function argoCd(strategy: Strategy): Tool {
     recreation: RECREATIONS[strategy],
     treatmentOf,
     slotOf: (resource) => cached(slots, resource, () => slotOf(resource)),
+    slotsOf: () => [],
     whySkipped: () => undefined,
     runsOf: (resource) => (isHook(resource) && slotOf(resource) ? [ONLY_RUN] : []),
     waitsOnlyWith: () => undefined,

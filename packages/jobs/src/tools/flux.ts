@@ -33,6 +33,7 @@ export function flux(strategy: Strategy): Tool {
     recreation: renames ? BY_NAME : BY_FORCE,
     treatmentOf,
     slotOf: (resource) => (whySkipped(resource) ? undefined : ONLY_SLOT),
+    slotsOf: () => [],
     whySkipped,
     runsOf: () => [],
     waitsOnlyWith: () => undefined,

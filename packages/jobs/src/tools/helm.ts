@@ -44,6 +44,7 @@ export function helm(): Tool {
     },
     treatmentOf,
     slotOf,
+    slotsOf,
     whySkipped,
     runsOf: (resource) => (isHook(resource) ? eventsOf(resource) : []),
     waitsOnlyWith: (resource) => (isRunToItsEnd(resource) ? undefined : '--wait'),
@@ -87,17 +88,26 @@ function whySkipped(resource: Resource): string | undefined {
   return `it drops a hook with an unknown event, here ${JSON.stringify(clipped(unknown))}`;
 }
 
-/** Helm runs the hooks of one event one at a time, by weight and then by name. */
 function slotOf(resource: Resource, neededIn = 0): Slot | undefined {
-  if (!isHook(resource)) return RELEASE;
-  const events = eventsOf(resource);
-  const from = policyOf(resource).onSuccess ? neededIn : 0;
-  const first = HOOK_PHASES.find(({ event, phase }) => phase >= from && events.includes(event));
-  if (!first || whySkipped(resource)) return undefined;
-  const { event, phase, onInstall } = first;
+  const from = isHook(resource) && policyOf(resource).onSuccess ? neededIn : 0;
+  return slotsOf(resource).find(({ phase }) => phase >= from);
+}
+
+/** Helm runs the hooks of one event one at a time, by weight and then by name. */
+function slotsOf(resource: Resource): Slot[] {
+  if (!isHook(resource)) return [RELEASE];
+  const events = whySkipped(resource) ? [] : eventsOf(resource);
   const wave = helmWeightOf(resource);
   const turn = resource.named ? resource.name : '';
-  return { phase, wave, turn, onInstall, description: `${event} at weight ${wave}` };
+  return HOOK_PHASES.filter(({ event }) => events.includes(event)).map(
+    ({ event, phase, onInstall }) => ({
+      phase,
+      wave,
+      turn,
+      onInstall,
+      description: `${event} at weight ${wave}`,
+    }),
+  );
 }
 
 function treatmentOf(job: Job): Treatment {

@@ -47,6 +47,8 @@ export interface Tool {
    * deleted again before that phase does not count.
    */
   slotOf(resource: Resource, phase?: number): Slot | undefined;
+  /** Each run of a Job between which the tool may delete its inputs. None if it never does so. */
+  slotsOf(job: Job): readonly Slot[];
   /** Why it has no slot, where that is not plain from its hook's events. */
   whySkipped(job: Job): string | undefined;
   /**

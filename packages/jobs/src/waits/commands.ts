@@ -1,6 +1,7 @@
+import { JOB_NAME_LABEL } from '../pod.ts';
 import { ANY_NAMESPACE, type JobReference } from './reference.ts';
 import { equalitiesOf, parseSelector } from './selector.ts';
-import { baseNameOf, type Command } from './shell.ts';
+import { baseNameOf, OR_TRUE, type Command } from './shell.ts';
 
 /** The arguments of a kubectl command. Flags go by their long names. */
 interface Arguments {
@@ -13,7 +14,6 @@ const WAIT_FOR = /^(?:k8s-)?wait[_-]for(?:\.sh)?$/;
 const WAIT_FOR_MODE = /^(job|pod)(-w[er])?$/;
 const JOB_TYPE = /^jobs?(?:\.v1)?(?:\.batch)?$/i;
 const POD_TYPE = /^(?:po|pods?)$/i;
-const JOB_NAME_LABEL = /^(?:batch\.kubernetes\.io\/)?job-name$/;
 const REDIRECTION = /^\d?[<>]/;
 const LONG_NAMES: ReadonlyMap<string, string> = new Map([
   ['A', 'all-namespaces'],
@@ -29,6 +29,10 @@ const TAKES_VALUE =
 
 /** The Jobs that `kubectl wait` waits for. The image's entry point may supply the `kubectl`. */
 export function kubectlWaits(command: Command): JobReference[] {
+  return command.at(-1) === OR_TRUE ? [] : targetsOfWait(command);
+}
+
+function targetsOfWait(command: Command): JobReference[] {
   const { positional, flags } = argumentsIn(command);
   const verb = positional.indexOf('wait');
   const condition = flags.get('for')?.toLowerCase();
@@ -37,11 +41,11 @@ export function kubectlWaits(command: Command): JobReference[] {
   return referencesIn(positional.slice(verb + 1), flags);
 }
 
-/** The Jobs that `kubectl get` asks about. */
+/** The Jobs that `kubectl get` asks about, or that a `kubectl wait` which may fail does. */
 export function kubectlReads(command: Command): JobReference[] {
   const { positional, flags } = argumentsIn(command);
   const program = positional.findIndex((word) => KUBECTL.test(baseNameOf(word)));
-  if (program === -1 || positional[program + 1] !== 'get') return [];
+  if (program === -1 || positional[program + 1] !== 'get') return targetsOfWait(command);
   return referencesIn(positional.slice(program + 2), flags);
 }
 
@@ -93,6 +97,7 @@ function argumentsIn(command: Command): Arguments {
   const flags = new Map<string, string>();
   const words = command.values();
   for (const word of words) {
+    if (word === OR_TRUE) break;
     if (REDIRECTION.test(word)) {
       if (/[<>]$/.test(word)) words.next();
       continue;

@@ -1,8 +1,17 @@
 /** The words of one command, with quotes removed. */
 export type Command = readonly string[];
 
-const WORD = String.raw`(?:\\[^]|'[^']*'?|"(?:\\[^]|[^"\\]+)*"?|\$(?:\(\w+\)|\{[^{}]*\})?|[^\s;&|()\`'"\\$]+)+`;
-const TOKEN = new RegExp(String.raw`#.*|\\\r?\n|([\n;&|()\`])|(${WORD})`, 'g');
+/** The last word of a command whose failure the script ignores. */
+export const OR_TRUE = '|| true';
+
+const BACKTICKS = /`([^`\n]*)`/g;
+/** The start of a command substitution, but not of one of Kubernetes' variables. */
+const SUBSTITUTION = /\$\((?!\w+\))/g;
+const WORD = String.raw`(?:\\[^]|'[^']*'?|"(?:\\[^]|[^"\\]+)*"?|\$(?:\([^()]*\)|\{[^{}]*\})?|[^\s;&|()\`'"\\$]+)+`;
+const TOKEN = new RegExp(
+  String.raw`#.*|\\\r?\n|(\|\|\s*(?:true|:)(?![^\s;&|)]))|([\n;&|()\`])|(${WORD})`,
+  'g',
+);
 const QUOTING = /\\\r?\n|\\([^])|'([^']*)'?|"((?:\\[^]|[^"\\]+)*)"?/g;
 const VARIABLE = /\$\((\w+)\)|\$\{(\w+)(?::?-([^{}]*))?\}|\$(\w+)/g;
 const ASSIGNMENT = /^([A-Za-z_]\w*)=([^]*)$/;
@@ -62,10 +71,11 @@ class Shell {
     if (depth > DEEPEST_SCRIPT || script.length > LONGEST_SCRIPT) return [];
     return split(script).flatMap((words) => {
       const command = this.#withoutPrefix(words);
-      const inner = words.filter(
-        (word, at) =>
-          /\s/.test(word) && (SCRIPT_FLAG.test(words[at - 1] ?? '') || word.includes('$(')),
-      );
+      const inner = words.flatMap((word, at) => {
+        if (!/\s/.test(word)) return [];
+        if (SCRIPT_FLAG.test(words[at - 1] ?? '')) return word;
+        return word.includes('$(') ? word.replaceAll(SUBSTITUTION, '(') : [];
+      });
       if (PRINTERS.includes(programOf(command))) return [];
       return [
         ...this.expanded(command),
@@ -124,8 +134,11 @@ class Shell {
 function split(script: string): Command[] {
   const commands: string[][] = [];
   let words: string[] | undefined;
-  for (const [, separator, word] of script.matchAll(TOKEN)) {
-    if (separator) words = undefined;
+  for (const [, orTrue, separator, word] of script
+    .replaceAll(BACKTICKS, '$$($1)')
+    .matchAll(TOKEN)) {
+    if (orTrue) words?.push(OR_TRUE);
+    if (orTrue ?? separator) words = undefined;
     if (!word) continue;
     if (!words) commands.push((words = []));
     words.push(word.replaceAll(QUOTING, unquoted));
