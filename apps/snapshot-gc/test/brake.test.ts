@@ -1,4 +1,12 @@
-import { eventually, installApp, runApp, startApp, startCluster } from '@trueup/testkit';
+import {
+  eventually,
+  faults,
+  installApp,
+  runApp,
+  startApp,
+  startCluster,
+  startProxy,
+} from '@trueup/testkit';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Fleet, spread, within } from './fleet.ts';
 import { APP, STATE } from './world.ts';
@@ -145,6 +153,31 @@ test('a hold on a whole policy outlasts restarts and a run that misses its names
   await start();
   await eventually(async () => expect(await heldRecords('lasting')).toBe(7));
   await cluster.audit.expectAtRest(app, { since, windowMs: 2000 });
+});
+
+test('a hold on a whole policy stays in view while its backing objects cannot be seen', async () => {
+  const proxy = await startProxy({ cluster, user: APP });
+  await app.stop();
+  app = await startApp(APP, {
+    cluster,
+    kubeconfig: proxy.kubeconfig,
+    args: ['--leader-elect=false'],
+  });
+  const all = spread(8);
+  const fleet = await Fleet.create(cluster, 'blind', all);
+  await fleet.removeFiles(...all);
+  await fleet.waitForStatus({ held: 8 });
+  const outage = proxy.on({ resource: 'serviceaccounts' }, faults.refuse(503));
+  proxy.cutWatches({ resource: 'serviceaccounts' });
+  await fleet.waitForStatus({ unknown: 8, held: 0 });
+  expect(await fleet.approve()).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/cannot be seen/),
+  });
+  outage.remove();
+  await fleet.waitForStatus({ held: 8 });
+  expect((await fleet.approve()).stdout).toMatch(/released 8 records/);
+  await fleet.waitForNames([]);
 });
 
 test('a namespace that was lost while the app was down holds up no other', async () => {

@@ -74,7 +74,7 @@ export class Brakes {
       stored: this.storeOf(scope).recall(),
       brake: policy.spec.brake,
       time: { now: clock.now(), date: clock.date().getTime() },
-      isPolicyStateDamaged: this.whole.read().stored.type === 'damaged',
+      mayBeHeldUnseen: () => this.#mayBeHeldUnseen(scope),
       decidePolicyWide: () => this.decidePolicyWide(),
     };
   }
@@ -137,6 +137,13 @@ export class Brakes {
   async areCurrent(scope: Scope): Promise<boolean> {
     const stores = [this.storeOf(scope), ...(this.decidePolicyWide() ? [this.whole] : [])];
     return (await Promise.all(stores.map((store) => store.isCurrent()))).every(Boolean);
+  }
+
+  #mayBeHeldUnseen({ view, records }: Scope): boolean {
+    const { stored } = this.whole.read();
+    if (stored.type === 'damaged') return true;
+    const marks = new Set(view?.type === 'unavailable' ? stored.state.hold?.marks : []);
+    return marks.size > 0 && records.values().some(({ mark }) => marks.has(mark));
   }
 
   #touch(scope: Scope): void {

@@ -13,6 +13,7 @@ const recordIn = (scope) =>
 /** For a scope that has stored state. */
 const planAt = (scope, now) =>
   planHolds({
+    mayBeHeldUnseen: () => false,
     scope,
     policy: { name: 'etcd' },
     isStored: true,

@@ -141,25 +141,28 @@ export interface BrakeInput<O extends Orphan> {
   readonly stored: StoredState;
   readonly brake: Brake;
   readonly time: Time;
-  readonly isPolicyStateDamaged: boolean;
+  /** Whether the policy's stored state may hold a record of the scope that is no known orphan. */
+  readonly mayBeHeldUnseen: () => boolean;
   readonly decidePolicyWide: () => PolicyDecision<O> | undefined;
 }
 
-/** Damaged state shows as a hold even with no orphan, so that there is something to approve. */
+/** A hold shows even while its records cannot be judged, so that `approve` never finds nothing. */
 export function decideUnderBoth<O extends Orphan>(input: BrakeInput<O>): Decision<O> {
   const own = decide(input.evidence, input.stored, input.brake, input.time);
-  const needsWhole = unapproved(own).length > 0 || input.isPolicyStateDamaged;
-  return underPolicyBrake(own, needsWhole ? input.decidePolicyWide() : undefined);
+  const isUnseen = input.mayBeHeldUnseen();
+  const needsWhole = unapproved(own).length > 0 || isUnseen;
+  return underPolicyBrake(own, needsWhole ? input.decidePolicyWide() : undefined, isUnseen);
 }
 
 /** A scope's own decision, less what the policy as a whole holds. */
 export function underPolicyBrake<O>(
   own: Decision<O>,
   whole: PolicyDecision<O> | undefined,
+  isUnseen = whole?.stop?.type === 'damaged',
 ): Decision<O> {
   if (!whole) return own;
   const held = own.free.filter((orphan) => whole.holds.has(orphan));
-  const isPolicyWide = !own.stop && (held.length > 0 || whole.stop?.type === 'damaged');
+  const isPolicyWide = !own.stop && whole.stop !== undefined && (held.length > 0 || isUnseen);
   return {
     ...own,
     stop: isPolicyWide ? whole.stop : own.stop,
