@@ -2,6 +2,7 @@ import { configMap, faults, startCluster, startProxy, until } from '@trueup/test
 import * as fc from 'fast-check';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { Informers } from '../src/cache/informers.ts';
+import { systemClock } from '../src/clock.ts';
 import { refOf } from '../src/objects/object.ts';
 import { connect, fastClock, recordingLog, testSignal } from './support/connect.ts';
 
@@ -104,6 +105,20 @@ test.each([
     await until('one watch is left', () => proxy.watches(MAPS).length === 1);
   },
 );
+
+test('a new view is not synced before the watch has brought what its list has shown', async () => {
+  const { proxy, make, open, synced } = await setUp({ clock: systemClock });
+  await make('a');
+  await synced(label('x'));
+  const held = proxy.holdEvents(MAPS);
+  await make('b');
+  const second = open(label('y'));
+  await until('it has been listed', () => second.changes.includes('add a'));
+  const atSync = second.watch.settled().then(() => second.get('b'));
+  await make('c');
+  held.remove();
+  expect(await atSync).toBeDefined();
+});
 
 test('a list that fails is a failure of the new view alone, and is made again', async () => {
   const { proxy, make, open, synced } = await setUp();

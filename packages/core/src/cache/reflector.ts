@@ -13,6 +13,8 @@ import type { Store } from './store.ts';
 import { runWatch } from './watch-request.ts';
 import { WatchTimeout } from './watch-timeout.ts';
 
+/** How a new view waits for a watch that is behind its list. */
+const CATCH_UP = { pollMs: 20, longestMs: 5000 };
 const WATCH_BACKOFF = { firstMs: 800, longestMs: 30_000, jitter: 0.25 };
 /** A kind or a right that arrives must take effect soon, so waiting for one has a lower cap. */
 export const ARRIVAL_BACKOFF = { ...WATCH_BACKOFF, longestMs: 5000 };
@@ -129,19 +131,26 @@ export class Reflector {
 
   /** Projects the cached objects again, from a list. The watch goes on, and brings those that changed. */
   async reproject(signal: AbortSignal): Promise<void> {
-    const { reader, kind, scope, projection, store, listOnly, onList } = this.#options;
+    const { reader, kind, scope, projection, store, listOnly, onList, clock } = this.#options;
     if (listOnly) return this.#list(signal, 'replace');
     onList();
     const { metadataOnly } = projection;
+    const unseen: string[] = [];
     for await (const page of reader.pages(kind, { ...scope, metadataOnly, signal })) {
       for (const item of page.items) {
         if (this.#slice.isSpent) await this.#slice.next();
         signal.throwIfAborted();
         const key = keyOf(item);
-        if (store.objects.get(key)?.metadata.resourceVersion === item.metadata.resourceVersion)
-          store.put(key, projection.apply(item));
+        const cached = store.objects.get(key)?.metadata.resourceVersion;
+        if (cached === undefined) unseen.push(item.metadata.resourceVersion);
+        else if (cached === item.metadata.resourceVersion) store.put(key, projection.apply(item));
       }
     }
+    // A new view should start with what was made just before it, and only the watch may add that.
+    const until = clock.now() + CATCH_UP.longestMs;
+    const isBehind = (): boolean => unseen.some((version) => store.hasPassed(version) === false);
+    while (isBehind() && clock.now() < until && !signal.aborted)
+      await sleep(clock, CATCH_UP.pollMs, signal);
   }
 
   /** Gives the wait before the next try. */
