@@ -28,6 +28,6 @@ test(
     expect(edits).toBe(6);
     const leaks = verdicts.filter(({ leak }) => leak).map(({ what }) => what);
     expect(leaks).toEqual(expect.arrayContaining(['heap', 'timers']));
-    expect(leaks).not.toContain('series');
+    expect(verdicts.find(({ what }) => what === 'series').leak).toBeUndefined();
   },
 );

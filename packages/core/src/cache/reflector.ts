@@ -131,9 +131,8 @@ export class Reflector {
 
   /** Projects the cached objects again, from a list. The watch goes on, and brings those that changed. */
   async reproject(signal: AbortSignal): Promise<void> {
-    const { reader, kind, scope, projection, store, listOnly, onList, clock } = this.#options;
+    const { reader, kind, scope, projection, store, listOnly, clock } = this.#options;
     if (listOnly) return this.#list(signal, 'replace');
-    onList();
     const { metadataOnly } = projection;
     const unseen: string[] = [];
     for await (const page of reader.pages(kind, { ...scope, metadataOnly, signal })) {
