@@ -142,6 +142,7 @@ export class DeletionBatch {
   async #deleteAll(all: readonly Candidate[], outputs: Outputs): Promise<void> {
     const [context, scope] = [this.#context, this.#scope];
     const { receipts, deleted, run } = outputs;
+    await scope.settling;
     const batch = this.#stillDue(all);
     if (batch.length === 0) return;
     const receipt = await receipts.create(context, {
@@ -165,7 +166,8 @@ export class DeletionBatch {
     } finally {
       const entries = batch.map(({ proof }) => proof.entry);
       // The server takes long over a full receipt, so the next batch is checked meanwhile.
-      run.waitUntil(receipts.settle(context, receipt, outcomes, entries));
+      scope.settling = receipts.settle(context, receipt, outcomes, entries);
+      run.waitUntil(scope.settling);
       const count = [...outcomes.values()].filter((outcome) => outcome === 'Deleted').length;
       const message = `Deleted ${counted(count, 'record')}; see DeletionReceipt ${receipt.name}`;
       if (count > 0) context.event({ type: 'Normal', reason: 'Deleted', message });

@@ -85,6 +85,8 @@ export class Scope {
   burst = NO_BURST;
   /** The orphans that nothing held when the brake's state was last stored. */
   deletable: readonly TrackedRecord[] = [];
+  /** The last receipt's settlement, which the next receipt waits for. */
+  settling: Promise<void> | undefined;
   /** When a record last left, or the scope was made. */
   emptySince: number;
   #doubt: BackingView | undefined;
