@@ -1,20 +1,12 @@
-import {
-  configMap,
-  crd,
-  eventually,
-  faults,
-  startCluster,
-  startProxy,
-  until,
-} from '@trueup/testkit';
+import { configMap, crd, eventually, faults, startCluster, until } from '@trueup/testkit';
 import * as fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { KindNotFoundError, missingRight } from '../src/client/api-error.ts';
 import { systemClock } from '../src/clock.ts';
-import { Informers } from '../src/cache/informers.ts';
 import { LAST_APPLIED, refOf } from '../src/objects/object.ts';
 import { Selected } from '../src/policy/selected.ts';
-import { connect, fastClock, recordingLog, testSignal } from './support/connect.ts';
+import { connect, fastClock, testSignal } from './support/connect.ts';
+import { proxiedInformers } from './support/informers.ts';
 import { settle, VirtualClock } from './support/virtual-clock.ts';
 
 const CONFIG_MAP = { apiVersion: 'v1', kind: 'ConfigMap' };
@@ -30,22 +22,13 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-/** Informers of one new namespace, through a proxy, with backoff ten times as fast. */
 async function setUp(options = {}) {
-  const namespace = await api.createNamespace();
-  const proxy = await startProxy({ cluster, user: 'user-1' });
-  const client = connect(proxy.kubeconfig);
-  const { log, lines } = recordingLog();
-  const defaults = { reader: client, log, clock: fastClock(10), idleMs: 900_000 };
-  const informers = new Informers({ ...defaults, namespaces: [namespace], ...options });
-  onTestFinished(async () => {
-    informers.close();
-    await proxy.stop();
-  });
+  const scene = await proxiedInformers(cluster, { idleMs: 900_000, ...options });
+  const { namespace, informers } = scene;
   const make = (name, data = {}) => api.create(configMap({ name, namespace }, data));
   const open = (view = WITH_DATA, signal = testSignal()) => observe(informers.watch(view, signal));
   const key = (name) => `${namespace}/${name}`;
-  return { namespace, proxy, client, informers, lines, make, open, key };
+  return { ...scene, make, open, key };
 }
 
 function observe(watch) {

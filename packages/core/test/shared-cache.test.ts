@@ -1,10 +1,10 @@
-import { configMap, faults, startCluster, startProxy, until } from '@trueup/testkit';
+import { configMap, faults, startCluster, until } from '@trueup/testkit';
 import * as fc from 'fast-check';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { Informers } from '../src/cache/informers.ts';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { systemClock } from '../src/clock.ts';
 import { refOf } from '../src/objects/object.ts';
-import { connect, fastClock, recordingLog, testSignal } from './support/connect.ts';
+import { fastClock, testSignal } from './support/connect.ts';
+import { proxiedInformers } from './support/informers.ts';
 
 const CONFIG_MAP = { apiVersion: 'v1', kind: 'ConfigMap' };
 const MAPS = { resource: 'configmaps' };
@@ -21,15 +21,8 @@ beforeAll(async () => {
 afterAll(() => cluster?.stop());
 
 async function setUp(options = {}) {
-  const namespace = await api.createNamespace();
-  const proxy = await startProxy({ cluster, user: 'user-1' });
-  const client = connect(proxy.kubeconfig);
-  const settings = { reader: client, log: recordingLog().log, clock: fastClock(10), idleMs: 1e8 };
-  const informers = new Informers({ ...settings, namespaces: [namespace], ...options });
-  onTestFinished(async () => {
-    informers.close();
-    await proxy.stop();
-  });
+  const scene = await proxiedInformers(cluster, { idleMs: 1e8, ...options });
+  const { namespace, informers } = scene;
   const make = (name, labels = {}) =>
     api.create(configMap({ name, namespace, labels }, { v: '0' }));
   const open = (view, signal = testSignal()) => {
@@ -49,7 +42,7 @@ async function setUp(options = {}) {
     opened.changes.length = opened.states.length = 0;
     return opened;
   };
-  return { namespace, proxy, client, informers, make, open, synced };
+  return { ...scene, make, open, synced };
 }
 
 test('views with different fields share one list and one watch', async () => {

@@ -31,9 +31,9 @@ const RBAC_GROUP = 'rbac.authorization.k8s.io/';
 
 export function isInput(object: Fields): boolean {
   const { apiVersion, kind } = object;
-  if (secretMadeFrom(object) !== undefined) return true;
   if (apiVersion === 'v1') return CORE_KINDS.includes(kind);
-  return typeof apiVersion === 'string' && apiVersion.startsWith(RBAC_GROUP);
+  if (typeof apiVersion === 'string' && apiVersion.startsWith(RBAC_GROUP)) return true;
+  return secretMadeFrom(object) !== undefined;
 }
 
 export function inputOf(resource: Resource, object: Fields): Input {
@@ -46,7 +46,7 @@ export function inputOf(resource: Resource, object: Fields): Input {
     kind: 'Secret',
     name: textOf(name) ?? '',
   }));
-  return { ...resource, namespace, gives, pullSecrets, pinned: pinOf(object), binding };
+  return { ...resource, namespace, gives, pullSecrets, pinned: pinOf(object, secret), binding };
 }
 
 /** Finds what a Job needs among the objects of the stream. */
@@ -98,9 +98,9 @@ function keyOf({ kind, name }: ObjectName): string {
   return `${kind}/${name}`;
 }
 
-function pinOf(object: Fields): string | undefined {
+function pinOf(object: Fields, secret: string | undefined): string | undefined {
   if (object.kind === CLAIM) return 'a claim may need its StorageClass or volume first';
-  if (secretMadeFrom(object)) return 'its controller may need a store, key or issuer first';
+  if (secret) return 'its controller may need a store, key or issuer first';
   const { annotations } = fieldsAt(object, 'metadata');
   return Array.isArray(annotations) ? 'its annotations are not a map' : undefined;
 }

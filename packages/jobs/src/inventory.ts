@@ -8,6 +8,7 @@ import { labelsItsOwnName, referrersOf, textsIn } from './mentions.ts';
 import { imagesOf, podInputsOf } from './pod.ts';
 import { clipped, placeOf, titleOf, type Job, type Resource, type Workload } from './resource.ts';
 import { seemsMigration } from './waits/migrations.ts';
+import type { JobReference } from './waits/reference.ts';
 import { scriptsIn } from './waits/scripts.ts';
 import { waitsOf, waitsOfScript, type SuspectedWait, type Waits } from './waits/waits.ts';
 
@@ -109,19 +110,22 @@ function addScripts(entries: readonly Entry[], scripts: readonly Scripts[]): voi
   }
 }
 
-function namesIn({ references, suspected }: Waits): string[] {
-  const all = [...references, ...suspected.flatMap(({ reads }) => reads)];
-  return all.flatMap((each) => ('name' in each ? each.name : []));
+function namesOf(references: readonly JobReference[]): string[] {
+  return references.flatMap((each) => ('name' in each ? each.name : []));
 }
 
-function partialNamesIn({ references }: Waits): string[] {
-  return references.flatMap((each) => ('name' in each && each.name.includes('$') ? each.name : []));
+/** The Jobs that an object waits for or reads by name. */
+function namesIn({ references, suspected }: Waits): string[] {
+  return namesOf([...references, ...suspected.flatMap(({ reads }) => reads)]);
 }
 
 function notesOf({ workload, waits }: Entry): string[] {
-  const partial = partialNamesIn(waits).map(
-    (name) => `it waits for the Job ${clipped(name)}, but the value of that variable is not known`,
-  );
+  const partial = namesOf(waits.references)
+    .filter((name) => name.includes('$'))
+    .map(
+      (name) =>
+        `it waits for the Job ${clipped(name)}, but the value of that variable is not known`,
+    );
   return [...waits.unreadable, ...partial].map(
     (why) => `${placeOf(workload)}: ${titleOf(workload)}: ${why}`,
   );

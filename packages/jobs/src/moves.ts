@@ -4,17 +4,12 @@ import type { Inventory } from './inventory.ts';
 import { cached } from './maps.ts';
 import { titleOf, type Job, type Workload } from './resource.ts';
 import type { Schedule } from './schedule.ts';
-import { compareSlots, isInTime, type Slot, type Tool } from './tools/tool.ts';
+import { inOrder, isInTime, type Placed, type Slot, type Tool } from './tools/tool.ts';
 import { LEAVE_ALONE, wrongEventOf } from './wrong-event.ts';
 
 /** An object that a Job needs, and when it is first created. */
 export interface LateInput {
   readonly input: Input;
-  readonly slot: Slot;
-}
-
-interface Placed {
-  readonly job: Job;
   readonly slot: Slot;
 }
 
@@ -39,8 +34,8 @@ export class Moves {
   /** For each waiter, a Job that it needs and that cannot be made to run in time. */
   readonly #blockers: ReadonlyMap<Workload, Job>;
   /** The Jobs that do not move, in the order in which they run. */
-  readonly #staying: readonly Placed[];
-  readonly #stayingAfter = new Map<string, Placed | undefined>();
+  readonly #staying: readonly Placed<Job>[];
+  readonly #stayingAfter = new Map<string, Placed<Job> | undefined>();
   readonly #targets = new Map<Input, Slot>();
   readonly #inputChanges = new Map<Input, InputChange>();
 
@@ -48,12 +43,7 @@ export class Moves {
     this.#tool = tool;
     this.#directory = new InputDirectory(inputs);
     for (const job of jobs) this.#plan(job, schedule);
-    this.#staying = jobs
-      .flatMap((job) => {
-        const slot = this.#ofJobs.has(job) ? undefined : tool.slotOf(job);
-        return slot ? { job, slot } : [];
-      })
-      .toSorted((a, b) => compareSlots(a.slot, b.slot));
+    this.#staying = inOrder(jobs, (job) => (this.#ofJobs.has(job) ? undefined : tool.slotOf(job)));
     const stuck = jobs.filter((job) => schedule.cycles.has(job) || isAdvice(this.#ofJobs.get(job)));
     this.#blockers = schedule.graph.waitersOf(stuck);
     for (const [job, move] of this.#ofJobs) {
@@ -95,7 +85,7 @@ export class Moves {
     const next = cached(this.#stayingAfter, move.slot.description, () =>
       this.#staying.find(({ slot }) => !isInTime(slot, move.slot)),
     );
-    return next && !isInTime(own, next.slot) ? next.job : undefined;
+    return next && !isInTime(own, next.slot) ? next.item : undefined;
   }
 
   /** Whether something keeps the Job from finishing that needs a person. */

@@ -3,7 +3,7 @@ import { WaitGraph, type Chain, type Group } from './graph.ts';
 import type { Inventory } from './inventory.ts';
 import { cached } from './maps.ts';
 import type { Resource, Workload } from './resource.ts';
-import { compareSlots, isInTime, type Slot, type Tool } from './tools/tool.ts';
+import { compareSlots, inOrder, isInTime, type Slot, type Tool } from './tools/tool.ts';
 
 /** Who needs each Job, and how early, under one tool. */
 export interface Schedule {
@@ -54,14 +54,12 @@ export function scheduleOf(inventory: Inventory, tool: Tool): Schedule {
 }
 
 function nextSlotsOf(objects: readonly Resource[], tool: Tool): Map<Resource, Slot | undefined> {
-  const inOrder = objects
-    .map((object) => ({ object, slot: tool.slotOf(object) ?? NEVER }))
-    .toSorted((a, b) => compareSlots(a.slot, b.slot));
+  const placed = inOrder(objects, (object) => tool.slotOf(object) ?? NEVER);
   return new Map(
-    inOrder.map(({ object, slot }, at) => {
-      const before = inOrder[at - 1];
+    placed.map(({ item, slot }, at) => {
+      const before = placed[at - 1];
       const isShared = before !== undefined && compareSlots(before.slot, slot) === 0;
-      return [object, isShared ? slot : inOrder[at + 1]?.slot];
+      return [item, isShared ? slot : placed[at + 1]?.slot];
     }),
   );
 }

@@ -2,7 +2,7 @@ import { Index, type JobDirectory } from './directory.ts';
 import type { Group } from './graph.ts';
 import type { Inventory } from './inventory.ts';
 import type { Job, Workload } from './resource.ts';
-import { compareSlots, isInTime, type Slot, type Tool } from './tools/tool.ts';
+import { inOrder, isInTime, type Slot, type Tool } from './tools/tool.ts';
 
 /** An init container that seems to wait for a Job. */
 export interface Suspicion {
@@ -30,14 +30,9 @@ export function suspicionsOf(
     likenessesOf(waiter.name, images)
       .map((key) => migrations.get(key, waiter.namespace))
       .find((group) => group.some((job) => job !== waiter)) ?? [];
-  const inOrder = suspected
-    .flatMap((wait) => {
-      const slot = tool.slotOf(wait.waiter);
-      return slot ? [{ ...wait, slot }] : [];
-    })
-    .toSorted((a, b) => compareSlots(a.slot, b.slot));
   const seen = new Set<Group>();
-  for (const { waiter, container, slot, reads, images } of inOrder) {
+  for (const { item, slot } of inOrder(suspected, ({ waiter }) => tool.slotOf(waiter))) {
+    const { waiter, container, reads, images } = item;
     const groups = reads.map((reference) => directory.find(reference, waiter.namespace));
     for (const group of reads.length > 0 ? groups : [likeliest(waiter, images)]) {
       if (seen.has(group)) continue;

@@ -34,7 +34,7 @@ function play(pictures, { burst = NO_BURST, starting = [] } = {}) {
     });
     whole = decidePolicy({ shares, fateOf, burst }, sound(whole?.next), BRAKE, TIME);
   }
-  const free = decisions.flatMap((own) => underPolicyBrake(own, whole).free);
+  const free = decisions.flatMap((own) => underPolicyBrake(own, whole, false).free);
   return { whole, free: free.map(({ mark }) => mark).join(' ') };
 }
 

@@ -158,7 +158,7 @@ export function decideUnderBoth<O extends Orphan>(input: BrakeInput<O>): Decisio
 export function underPolicyBrake<O>(
   own: Decision<O>,
   whole: PolicyDecision<O> | undefined,
-  isUnseen = whole?.stop?.type === 'damaged',
+  isUnseen: boolean,
 ): Decision<O> {
   if (!whole) return own;
   const held = own.free.filter((orphan) => whole.holds.has(orphan));

@@ -16,6 +16,11 @@ export interface Slot {
   readonly description: string;
 }
 
+export interface Placed<Item> {
+  readonly item: Item;
+  readonly slot: Slot;
+}
+
 export interface DeletePolicy {
   readonly beforeCreation: boolean;
   readonly onSuccess: boolean;
@@ -80,4 +85,17 @@ export function compareSlots(a: Slot, b: Slot): number {
 /** Whether an object with the slot `own` exists by the slot `needed`. */
 export function isInTime(own: Slot | undefined, needed: Slot): boolean {
   return own !== undefined && compareSlots(own, needed) <= 0;
+}
+
+/** The items that have a slot, the earliest first. */
+export function inOrder<Item>(
+  items: readonly Item[],
+  slotOf: (item: Item) => Slot | undefined,
+): Placed<Item>[] {
+  return items
+    .flatMap((item) => {
+      const slot = slotOf(item);
+      return slot ? [{ item, slot }] : [];
+    })
+    .toSorted((a, b) => compareSlots(a.slot, b.slot));
 }
